@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+
+#include "matdyno/type.hpp"
+
+namespace matdyno {
+
+/// How the row-major operands lie in memory. The letters are those that a column-major BLAS is
+/// given for the same product, so the first describes B and the second A.
+enum class Layout : std::uint8_t {
+  tn,  ///< A is m×k, B is n×k, as in a PyTorch linear layer.
+  nn,  ///< A is m×k, B is k×n.
+  tt,  ///< A is k×m, B is n×k.
+  nt,  ///< A is k×m, B is k×n.
+};
+
+constexpr bool a_is_k_major(Layout layout) { return layout == Layout::tn || layout == Layout::nn; }
+constexpr bool b_is_k_major(Layout layout) { return layout == Layout::tn || layout == Layout::tt; }
+
+/// D = alpha·op(A)·op(B) + beta·C, `batch` times. C and D are m×n, of type `output`.
+///
+/// Leading dimensions and batch strides count elements. The valid types are:
+///
+/// | input      | accumulator  | output             |
+/// |------------|--------------|--------------------|
+/// | fp64       | fp64         | fp64               |
+/// | fp32, tf32 | fp32         | fp32               |
+/// | fp16       | fp32 or fp16 | fp16 or fp32       |
+/// | bf16       | fp32         | bf16 or fp32       |
+/// | e4m3, e5m2 | fp32         | bf16, fp16 or fp32 |
+/// | int8       | int32        | int32              |
+struct GemmProblem {
+  Type input = Type::bf16;
+  Type accumulator = Type::fp32;
+  Type output = Type::bf16;
+  Layout layout = Layout::tn;
+  std::int64_t m = 0, n = 0, k = 0, batch = 1;
+  std::int64_t lda = 0, ldb = 0, ldc = 0, ldd = 0;
+  std::int64_t stride_a = 0, stride_b = 0, stride_c = 0, stride_d = 0;
+  double alpha = 1;  ///< A whole number for int8, as is `beta`.
+  double beta = 0;   ///< C is not read when this is zero.
+  /// fp8 only: leave the running sum in the matrix unit's narrow accumulator.
+  bool fast_accumulation = false;
+};
+
+/// `c` may equal `d`. No other pair may overlap, except `a` and `b`.
+struct GemmOperands {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  const void* c = nullptr;
+  void* d = nullptr;
+};
+
+/// A problem with the usual accumulator and output for `input`, and tightly packed matrices.
+GemmProblem make_gemm_problem(Type input, std::int64_t m, std::int64_t n, std::int64_t k,
+                              Layout layout = Layout::tn, std::int64_t batch = 1);
+
+/// Throws `InputError`, naming the cause, unless types, sizes and strides make sense together.
+void validate(const GemmProblem& problem);
+
+}  // namespace matdyno
