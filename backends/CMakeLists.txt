@@ -1,0 +1,10 @@
+matdyno_add_parts(cpu)
+message(STATUS "Back end cpu: built")
+
+if(MATDYNO_HAS_CUDA)
+  matdyno_add_parts(cuda)
+  message(STATUS "Back end cuda: built with CUDA ${CUDAToolkit_VERSION} for "
+                 "${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  message(STATUS "Back end cuda: not built, because ${MATDYNO_NO_CUDA_REASON}")
+endif()

@@ -1,0 +1,1 @@
+matdyno_add_parts(*)

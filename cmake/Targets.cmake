@@ -1,0 +1,63 @@
+# Sets `variable` to the sources in the given folders, relative to the current one.
+function(matdyno_sources variable)
+  set(patterns)
+  foreach(folder IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+    string(REGEX REPLACE "/$" "" folder "${folder}")
+    list(APPEND patterns "${folder}/*.cpp")
+    if(MATDYNO_HAS_CUDA)
+      list(APPEND patterns "${folder}/*.cu")
+    endif()
+  endforeach()
+  file(GLOB found CONFIGURE_DEPENDS ${patterns})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# Adds every folder that matches a pattern and has a CMakeLists.txt.
+function(matdyno_add_parts)
+  list(TRANSFORM ARGN APPEND "/CMakeLists.txt" OUTPUT_VARIABLE patterns)
+  file(GLOB lists CONFIGURE_DEPENDS ${patterns})
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()
+
+# matdyno_library(NAME FOLDERS ... LINK ... [PLUMBING])
+# PLUMBING marks code that is never timed, where optimising costs more build time than it saves.
+function(matdyno_library name)
+  cmake_parse_arguments(arg "PLUMBING" "" "FOLDERS;LINK" ${ARGN})
+  matdyno_sources(sources ${arg_FOLDERS})
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${arg_LINK})
+  if(arg_PLUMBING)
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  endif()
+endfunction()
+
+# matdyno_worker(BACKEND SOURCE LIBRARY...) builds libexec/matdyno/worker-BACKEND.
+function(matdyno_worker backend source)
+  add_executable(worker-${backend} ${source})
+  target_link_libraries(worker-${backend} PRIVATE matdyno_worker ${ARGN})
+  set_target_properties(worker-${backend} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/matdyno")
+endfunction()
+
+# matdyno_test(NAME [SOURCES ...] LINK ... [LABEL slow]) builds test-NAME, by default from all the
+# sources in the current folder.
+function(matdyno_test name)
+  cmake_parse_arguments(arg "" "LABEL" "SOURCES;LINK" ${ARGN})
+  if(NOT arg_SOURCES)
+    matdyno_sources(arg_SOURCES .)
+  endif()
+  if(NOT arg_LABEL)
+    set(arg_LABEL quick)
+  endif()
+  add_executable(test-${name} ${arg_SOURCES})
+  target_link_libraries(test-${name} PRIVATE ${arg_LINK} matdyno_test_support GTest::gmock_main)
+  target_compile_options(test-${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  set_target_properties(test-${name} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${arg_LABEL})
+endfunction()

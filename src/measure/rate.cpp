@@ -1,0 +1,76 @@
+#include "measure/rate.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "measure/statistics.hpp"
+
+namespace matdyno {
+namespace {
+
+struct Share {
+  double rate;
+  double limit;
+  double uncertainty;
+  const char* unit;
+  const char* resource;
+
+  [[nodiscard]] double fraction() const { return rate / limit; }
+};
+
+void add_share(CaseRecord& record, const Share& share) {
+  if (!record.ok()) return;
+  if (exceeds_limit(share.fraction(), share.uncertainty)) {
+    record.reject(
+        Status::implausible,
+        fmt::format("{} is above the hardware's {} limit of {}", format_si(share.rate, share.unit),
+                    share.resource, format_si(share.limit, share.unit)));
+  } else if (share.fraction() > record.metric("fraction_of_limit").value_or(0)) {
+    record.metrics["fraction_of_limit"] = share.fraction();
+    record.details["bound_by"] = share.resource;
+  }
+}
+
+}  // namespace
+
+std::optional<double> ops_per_cycle(const DeviceInfo& device, std::string_view unit,
+                                    std::string_view type) {
+  const auto per_unit = device.fma_per_cycle(unit, type);
+  if (!per_unit) return std::nullopt;
+  return 2 * *per_unit * device.units;
+}
+
+bool exceeds_limit(double fraction_of_limit, double clock_uncertainty) {
+  return fraction_of_limit > 1.01 + clock_uncertainty;
+}
+
+CaseRecord rate_record(const DeviceInfo& device, const Timing& timing, const Work& work) {
+  if (!timing.timer_fault.empty()) return rejected(Status::implausible, timing.timer_fault);
+
+  CaseRecord record{.samples = timing.samples};
+  const double time_s = median(timing.samples);
+  record.metrics["time_s"] = time_s;
+  record.metrics["spread"] = relative_spread(timing.samples);
+  if (work.ops > 0) record.metrics["ops_per_s"] = work.ops / time_s;
+  if (work.bytes > 0) record.metrics["bytes_per_s"] = work.bytes / time_s;
+  if (timing.clock) record.metrics["clock_hz"] = timing.clock->hz;
+  if (timing.clock && timing.clock->uncertainty > 0) {
+    record.metrics["clock_uncertainty"] = timing.clock->uncertainty;
+  }
+  record.details["launches_per_sample"] = timing.launches_per_sample;
+  if (timing.throttle_reasons) record.details["throttle_reasons"] = *timing.throttle_reasons;
+  if (timing.device_was_shared) record.details["device_shared"] = true;
+
+  const Clock clock = timing.clock.value_or(Clock{device.top_clock_hz});
+  if (work.limit_ops_per_cycle && clock.hz > 0) {
+    const double limit = *work.limit_ops_per_cycle * clock.hz;
+    record.metrics["limit_ops_per_s"] = limit;
+    add_share(record, {work.ops / time_s, limit, clock.uncertainty, "OP/s", "arithmetic"});
+  }
+  if (work.limit_bytes_per_s.value_or(0) > 0) {
+    add_share(record, {work.bytes / time_s, *work.limit_bytes_per_s, 0, "B/s", "memory"});
+  }
+  return record;
+}
+
+}  // namespace matdyno

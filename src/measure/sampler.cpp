@@ -1,0 +1,104 @@
+#include "measure/sampler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "measure/statistics.hpp"
+
+namespace matdyno {
+namespace {
+
+constexpr int most_gpu_launches = 8192;
+constexpr int most_cpu_launches = 1 << 20;
+
+bool is_duration(double seconds) { return std::isfinite(seconds) && seconds > 0; }
+
+std::optional<Clock> median_clock(const std::vector<BatchTime>& times) {
+  std::vector<double> rates;
+  std::vector<double> uncertainties;
+  for (const auto& time : times) {
+    if (!time.clock) continue;
+    rates.push_back(time.clock->hz);
+    uncertainties.push_back(time.clock->uncertainty);
+  }
+  if (rates.empty()) return std::nullopt;
+  return Clock{median(rates), median(uncertainties)};
+}
+
+}  // namespace
+
+Sampler::Sampler(Device& device, const Contender& contender, int warmup, double batch_s)
+    : device_(&device), contender_(&contender) {
+  contender.take_turn();
+  for (int repetition = 0; repetition < warmup; ++repetition) contender.launch(repetition);
+  device.synchronize();
+  size_batch(batch_s);
+}
+
+void Sampler::size_batch(double batch_s) {
+  const int rotation = contender_->rotation;
+  const int most = device_->info().is_cpu() ? most_cpu_launches : most_gpu_launches;
+  const int most_rounds = std::max(most / rotation, 1);
+  for (int rounds = 1;;) {
+    timing_.launches_per_sample = rounds * rotation;
+    batch_ = device_->batch(contender_->launch, timing_.launches_per_sample, contender_->batching);
+    BatchTime time = batch_->run();
+    // A first run can be slow enough to pass for a full batch.
+    if (time.host_s < 50 * batch_s) time = batch_->run();
+    // The host's time bounds the growth, in case the device's timer is broken.
+    const double taken_s = std::fmax(std::fmin(time.device_s, time.host_s), time.host_s / 20);
+    if (taken_s >= batch_s / 2 || rounds == most_rounds) return;
+    rounds = static_cast<int>(std::min<double>(std::ceil(rounds * batch_s / taken_s), most_rounds));
+  }
+}
+
+double Sampler::sample() {
+  contender_->take_turn();
+  const BatchTime time = batch_->run();
+  times_.push_back(time);
+  timing_.samples.push_back(is_duration(time.device_s) ? time.device_s / timing_.launches_per_sample
+                                                       : 0);
+  if (const auto reasons = device_->throttle_reasons()) {
+    if (!timing_.throttle_reasons) timing_.throttle_reasons.emplace();
+    timing_.throttle_reasons->insert(reasons->begin(), reasons->end());
+  }
+  return time.host_s;
+}
+
+void Sampler::run_untimed() { batch_->run(); }
+
+double Sampler::uncertainty() const { return median_uncertainty(timing_.samples); }
+
+Timing Sampler::timing() const {
+  Timing timing = timing_;
+  timing.clock = median_clock(times_);
+  timing.timer_fault = find_timer_fault(times_, false);
+  // Sharing is asked about only now, because asking is slow.
+  if (!timing.timer_fault.empty() && device_->is_shared()) {
+    timing.timer_fault = find_timer_fault(times_, true);
+  }
+  return timing;
+}
+
+std::string find_timer_fault(const std::vector<BatchTime>& times, bool device_is_shared) {
+  const auto disagreement = [](const BatchTime& time) {
+    return fmt::format("the device's timer read {} where the host's read {}",
+                       format_si(time.device_s, "s"), format_si(time.host_s, "s"));
+  };
+  for (const auto& time : times) {
+    if (!is_duration(time.device_s) || time.device_s > time.host_s * 1.02 + 20e-6) {
+      return disagreement(time);
+    }
+  }
+  // The host also counts starting, waiting and being descheduled, so its best batch is the test.
+  // Another process's time slice can come before every batch.
+  const double allowance_s = device_is_shared ? 20e-3 : 0.5e-3;
+  const auto excess_s = [](const BatchTime& time) { return 0.9 * time.host_s - time.device_s; };
+  const BatchTime& closest = *std::ranges::min_element(times, {}, excess_s);
+  return excess_s(closest) > allowance_s ? disagreement(closest) : "";
+}
+
+}  // namespace matdyno

@@ -1,0 +1,109 @@
+#include "measure/timing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/clock.hpp"
+#include "measure/sampler.hpp"
+
+namespace matdyno {
+namespace {
+
+// Starting a batch costs a few microseconds.
+constexpr double burst_batch_s = 2e-3;
+constexpr double sustained_batch_s = 50e-3;
+
+// A GPU that rests twice as long as it works stays under its power limit.
+constexpr double gpu_rest_ratio = 2;
+constexpr double longest_rest_s = 0.1;
+
+constexpr std::size_t fewest_samples = 3;
+constexpr std::size_t samples_before_stable = 15;
+constexpr std::size_t most_unrequested_samples = 200;
+constexpr double stable_uncertainty = 0.003;
+
+double settling_s(double sustain_s) { return std::min(1.0, sustain_s / 2); }
+
+bool has_enough(const std::vector<Sampler>& samplers, const TimingPolicy& policy, double spent_s) {
+  const std::size_t rounds = samplers.front().sample_count();
+  if (policy.repeat > 0) return rounds >= static_cast<std::size_t>(policy.repeat);
+  if (rounds < fewest_samples) return false;
+  if (rounds >= most_unrequested_samples || spent_s >= policy.budget_s * samplers.size())
+    return true;
+  return rounds >= samples_before_stable && std::ranges::all_of(samplers, [](const Sampler& each) {
+           return each.uncertainty() <= stable_uncertainty;
+         });
+}
+
+std::vector<Timing> time_bursts(Device& device, const std::vector<Contender>& contenders,
+                                const TimingPolicy& policy) {
+  std::vector<Sampler> samplers;
+  samplers.reserve(contenders.size());
+  for (const auto& contender : contenders) {
+    samplers.emplace_back(device, contender, policy.warmup, burst_batch_s);
+  }
+  const double rest_ratio = device.info().is_cpu() ? 0 : gpu_rest_ratio;
+  const double start = now_s();
+  for (std::size_t round = 0; !has_enough(samplers, policy, now_s() - start); ++round) {
+    // The order turns, so that nobody always follows the same rival.
+    for (std::size_t turn = 0; turn < samplers.size(); ++turn) {
+      const double busy_s = samplers[(round + turn) % samplers.size()].sample();
+      sleep_s(std::min(busy_s * rest_ratio, longest_rest_s));
+    }
+  }
+  std::vector<Timing> timings(samplers.size());
+  std::ranges::transform(samplers, timings.begin(), &Sampler::timing);
+  return timings;
+}
+
+Timing time_sustained(Device& device, const Contender& contender, const TimingPolicy& policy) {
+  Sampler sampler(device, contender, policy.warmup,
+                  std::max(sustained_batch_s, policy.sustain_s / max_samples));
+  for (const double end = now_s() + settling_s(policy.sustain_s); now_s() < end;)
+    sampler.run_untimed();
+  const double end = now_s() + policy.sustain_s;
+  do {
+    if (sampler.sample_count() < max_samples) {
+      sampler.sample();
+    } else {
+      sampler.run_untimed();
+    }
+  } while (now_s() < end);
+  return sampler.timing();
+}
+
+}  // namespace
+
+double TimingPolicy::expected_s(double launch_s) const {
+  const double before = (warmup + 3) * launch_s;
+  if (sustain_s > 0) return before + settling_s(sustain_s) + sustain_s;
+  const double sample_s = std::max(launch_s, burst_batch_s) * (1 + gpu_rest_ratio);
+  if (repeat > 0) return before + repeat * sample_s;
+  return before + std::max(fewest_samples * launch_s, std::min(budget_s, 30 * sample_s));
+}
+
+std::vector<Timing> time_contenders(Device& device, const std::vector<Contender>& contenders,
+                                    const TimingPolicy& policy) {
+  if (contenders.empty()) return {};
+  bool shared = device.is_shared();
+  std::vector<Timing> timings;
+  if (policy.sustain_s > 0) {
+    for (const auto& contender : contenders)
+      timings.push_back(time_sustained(device, contender, policy));
+  } else {
+    timings = time_bursts(device, contenders, policy);
+  }
+  shared |= device.is_shared();
+  for (auto& timing : timings) timing.device_was_shared = shared;
+  return timings;
+}
+
+int rotation_for(const DeviceInfo& device, double bytes) {
+  // Caches do not evict strictly by age: at four times their size, about 2% still hits.
+  constexpr double cache_multiple = 4;
+  constexpr double most_sets = 1024;
+  const double sets = std::ceil(cache_multiple * device.last_level_cache_bytes / bytes);
+  return static_cast<int>(std::clamp(sets, 1.0, most_sets));
+}
+
+}  // namespace matdyno

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "suites/gemm/backend.hpp"
+#include "suites/gemm/gemm.hpp"
+#include "suites/gemm/operands.hpp"
+
+namespace matdyno {
+namespace {
+
+Json square(Type type, std::int64_t size) {
+  return to_params({make_gemm_problem(type, size, size, size)});
+}
+
+/// The main job's problems: every type that the device has, at a size that fills it.
+Json preset_problems(const DeviceInfo& device, bool full) {
+  std::int64_t size = 4096;
+  if (device.is_cpu()) size = device.units <= 4 ? 1024 : 2048;
+  Json problems = Json::array();
+  for (const Type type :
+       {Type::fp64, Type::fp32, Type::tf32, Type::fp16, Type::bf16, Type::e4m3, Type::int8}) {
+    const bool native =
+        device.fma_per_cycle("matrix", name_of(type)) || device.fma_per_cycle("fma", name_of(type));
+    const bool worth_trying =
+        type == Type::fp64 || type == Type::fp32 || (device.rates.empty() && !device.is_cpu());
+    if (!native && !worth_trying) continue;
+    for (std::int64_t smaller = size / 8; full && smaller < size; smaller *= 2) {
+      problems.push_back(square(type, smaller));
+    }
+    problems.push_back(square(type, size));
+    if (full || (!device.is_cpu() && size_of(type) <= 2))
+      problems.push_back(square(type, 2 * size));
+  }
+  return problems;
+}
+
+double expected_seconds(const Bench& bench, const GemmSetup& setup) {
+  const DeviceInfo& device = bench.device.info();
+  const Work work = gemm_work(device, setup);
+  if (work.bytes > static_cast<double>(device.memory_bytes)) return 0;
+
+  // Where the limits are unknown, these stand for a modest chip.
+  const double modest_ops_per_cycle = 8.0 * device.units;
+  const double clock_hz = std::max(device.top_clock_hz, 1e9);
+  const double memory_s = work.bytes / std::max(device.memory_bytes_per_s, 5e9);
+  const auto seconds_at = [&](std::optional<double> limit) {
+    return 2 * work.ops / (limit.value_or(modest_ops_per_cycle) * clock_hz) + memory_s;
+  };
+  const double launch_s = seconds_at(work.limit_ops_per_cycle);
+  const double checks_s = (setup.problem.input == Type::fp64 ? 6 : 2) *
+                          seconds_at(ops_per_cycle(device, "fma", "fp64"));
+  const double tuning_s = device.is_cpu() ? 5 * launch_s : 0.2 + 40 * launch_s;
+  return tuning_s + bench.timing_policy().expected_s(launch_s) + checks_s + 20 * memory_s;
+}
+
+/// The variants that get a case each. An empty name stands for the one that matdyno picks.
+std::vector<std::string> chosen_variants(const Bench& bench, const GemmProblem& problem,
+                                         const Json& options) {
+  auto wanted = options.value("variants", std::vector<std::string>{});
+  if (wanted == std::vector<std::string>{"all"})
+    wanted = bench.device.facet<GemmBackend>().variants(problem);
+  if (wanted.empty()) wanted.emplace_back();
+  return wanted;
+}
+
+Task task_for(const Bench& bench, const Json& problem, const Json& options) {
+  const GemmSetup setup = gemm_setup_from(problem);
+  const Json kernels = options.value("kernels", Json::object());
+  Task task{.title = "gemm " + describe_gemm(problem), .options = {{"kernels", kernels}}};
+  const auto add = [&](const std::string& impl) -> Json& {
+    Json& params = task.cases.emplace_back(problem);
+    params["impl"] = impl;
+    params["regime"] = bench.timing_policy().regime();
+    return params;
+  };
+
+  for (const auto& impl : options.value("impls", std::vector<std::string>{"matdyno", "vendor"})) {
+    if (impl != "matdyno") {
+      add(impl);
+      continue;
+    }
+    for (const auto& variant : chosen_variants(bench, setup.problem, options)) {
+      Json& params = add(impl);
+      if (!variant.empty()) params["variant"] = variant;
+      if (variant.empty() && options.value("tune", false)) params["variant"] = "tuned";
+    }
+  }
+  for (const auto& [name, path] : kernels.items()) {
+    task.untrusted.push_back(task.cases.size());
+    add(name);
+  }
+  task.expected_s = expected_seconds(bench, setup) * static_cast<double>(task.cases.size());
+  return task;
+}
+
+}  // namespace
+
+std::vector<Task> plan_gemm_tasks(const Bench& bench, const Json& options) {
+  const Json problems = options.contains("preset")
+                            ? preset_problems(bench.device.info(), options["preset"] == "full")
+                            : options.at("problems");
+  std::vector<Task> tasks;
+  for (const Json& problem : problems) tasks.push_back(task_for(bench, problem, options));
+  return tasks;
+}
+
+extern const Suite gemm_suite{"gemm", plan_gemm_tasks, run_gemm_task};
+
+}  // namespace matdyno

@@ -1,0 +1,16 @@
+#include "suites/suite.hpp"
+
+namespace matdyno {
+
+extern const Suite gemm_suite;
+
+const Suite& find_suite(std::string_view name) {
+  for (const Suite* suite : {
+           &gemm_suite,
+       }) {
+    if (suite->name == name) return *suite;
+  }
+  throw Unsupported("there is no suite named " + std::string(name));
+}
+
+}  // namespace matdyno

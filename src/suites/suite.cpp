@@ -1,0 +1,14 @@
+#include "suites/suite.hpp"
+
+#include <algorithm>
+
+namespace matdyno {
+
+TimingPolicy Bench::timing_policy() const {
+  TimingPolicy policy{
+      .warmup = settings.warmup, .repeat = settings.repeat, .sustain_s = settings.sustain_s};
+  if (settings.timeout_s > 0) policy.budget_s = std::min(policy.budget_s, settings.timeout_s / 4);
+  return policy;
+}
+
+}  // namespace matdyno

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "device/device.hpp"
+
+namespace matdyno {
+
+/// Throws `DeviceError` unless the device can run a small kernel and return the right data.
+void probe_health(Device& device);
+
+}  // namespace matdyno
