@@ -30,8 +30,9 @@ class CpuBatch final : public Batch {
   BatchTime run() override {
     const AffinityScope pin(cpu_);
     if (std::exchange(last_run_, this) != this) wait_for_sleeping_threads();
-    // Short launches would otherwise be charged for waking their threads.
-    if (count_ > 1) launch_(count_ - 1);
+    // Short launches would otherwise be charged for waking their threads. A first run makes each
+    // launch exactly once, because a check of work done in place depends on that.
+    if (std::exchange(has_run_, true) && count_ > 1) launch_(count_ - 1);
     const double start = now_s();
     for (int repetition = 0; repetition < count_; ++repetition) launch_(repetition);
     const double seconds = now_s() - start;
@@ -43,6 +44,7 @@ class CpuBatch final : public Batch {
   int count_;
   int cpu_;
   const Batch*& last_run_;
+  bool has_run_ = false;
 };
 
 /// Calls `work(begin, end)` with one even part of `count` items for each member.

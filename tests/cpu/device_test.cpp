@@ -85,7 +85,7 @@ TEST(CpuDevice, ABatchRunsPinnedAndHasAnUncertainClock) {
     EXPECT_EQ(allowed_cpus(), 1);
   };
   const BatchTime time = device.batch(launch, 3, Batching::recorded)->run();
-  EXPECT_THAT(repetitions, ElementsAre(2, 0, 1, 2));
+  EXPECT_THAT(repetitions, ElementsAre(0, 1, 2));
   ASSERT_TRUE(time.clock);
   EXPECT_GT(time.clock->hz, 0);
   EXPECT_GE(time.clock->uncertainty, 0.01);

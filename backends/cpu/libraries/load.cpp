@@ -7,7 +7,6 @@
 #include "backends/cpu/affinity.hpp"
 
 namespace matdyno::cpu {
-namespace {
 
 void set_thread_variables(const Team& team) {
   for (const char* name : {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
@@ -24,8 +23,6 @@ void set_thread_variables(const Team& team) {
   setenv("KMP_BLOCKTIME", "2", 1);
   setenv("OPENBLAS_THREAD_TIMEOUT", "22", 1);
 }
-
-}  // namespace
 
 SharedLibrary load_threaded_library(const std::vector<std::string>& names, const Team& team) {
   set_thread_variables(team);

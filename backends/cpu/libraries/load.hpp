@@ -8,9 +8,12 @@
 
 namespace matdyno::cpu {
 
-/// Loads a rival library with one thread for each member of the team, and OpenMP's threads pinned
-/// to the team's CPUs. The user's own thread settings are overridden: the CPU set decides.
-/// The calling thread must not be pinned, as the libraries count the CPUs that it may use.
+/// Tells libraries that are loaded later to run one thread for each member of the team, and OpenMP
+/// to pin its threads to the team's CPUs. The user's own settings are overridden: the CPU set decides.
+void set_thread_variables(const Team& team);
+
+/// Loads a rival library under those settings. The calling thread must not be pinned, as libraries
+/// count the CPUs that it may use.
 SharedLibrary load_threaded_library(const std::vector<std::string>& names, const Team& team);
 
 }  // namespace matdyno::cpu
