@@ -1,8 +1,11 @@
 enable_language(ASM)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.4)
 
-matdyno_library(matdyno_cpu FOLDERS . * LINK matdyno_suites PkgConfig::hwloc)
-target_sources(matdyno_cpu PRIVATE probes/loops.S)
+matdyno_sources(sources . *)
+list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+add_library(matdyno_cpu STATIC ${sources} probes/loops.S)
+target_link_libraries(matdyno_cpu PUBLIC matdyno_suites PRIVATE PkgConfig::hwloc)
+matdyno_worker(cpu main.cpp matdyno_cpu)
 
 # Two rows of the catalogue are unknown to binutils before 2.40.
 include(CheckCXXSourceCompiles)

@@ -55,7 +55,8 @@ struct Calibration {
 };
 
 /// An addition takes one cycle on every core, but a busy sibling thread delays a chain of them
-/// much more than a chain of multiplications. So additions serve only to learn the latter's latency.
+/// much more than a chain of multiplications. So additions serve only to learn the latter's
+/// latency.
 Calibration calibrate() {
   double adds = std::numeric_limits<double>::max();
   double multiplies = adds;
@@ -87,8 +88,8 @@ Clock infer_clock(std::vector<double> readings_hz) {
   // An interrupt can only lower a reading, and lowers it by more than any change of clock does.
   const double upper_quartile = readings_hz[readings_hz.size() * 3 / 4];
   std::erase_if(readings_hz, [&](double hz) { return hz < 0.8 * upper_quartile; });
-  const double mean = std::reduce(readings_hz.begin(), readings_hz.end()) /
-                      static_cast<double>(readings_hz.size());
+  const double mean =
+      std::reduce(readings_hz.begin(), readings_hz.end()) / static_cast<double>(readings_hz.size());
   const double high = readings_hz[readings_hz.size() * 9 / 10];
   return {.hz = mean, .uncertainty = least_uncertainty + std::max(0.0, high / mean - 1)};
 }

@@ -19,9 +19,12 @@ namespace matdyno::cpu {
 namespace {
 
 /// Variables that change which kernels the libraries run, or how precisely.
-constexpr std::array library_variables{"OPENBLAS_CORETYPE",         "DNNL_MAX_CPU_ISA",
-                                       "ONEDNN_MAX_CPU_ISA",        "DNNL_DEFAULT_FPMATH_MODE",
-                                       "ONEDNN_DEFAULT_FPMATH_MODE", "MKL_ENABLE_INSTRUCTIONS",
+constexpr std::array library_variables{"OPENBLAS_CORETYPE",
+                                       "DNNL_MAX_CPU_ISA",
+                                       "ONEDNN_MAX_CPU_ISA",
+                                       "DNNL_DEFAULT_FPMATH_MODE",
+                                       "ONEDNN_DEFAULT_FPMATH_MODE",
+                                       "MKL_ENABLE_INSTRUCTIONS",
                                        "MKL_CBWR"};
 
 /// Virtual machines state no top clock, and some drivers leave the boost out of theirs.

@@ -1,5 +1,5 @@
 #include "backends/cpu/cpu_device.hpp"
-#include "worker/serve.hpp"
+#include "worker/worker.hpp"
 
 int main() {
   using matdyno::cpu::CpuDevice;

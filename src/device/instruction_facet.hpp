@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "device/device.hpp"
+
 // What the `instr` and `peak` suites ask of a back end. A "unit" is an SM, a CU or a core. On a CPU
 // a block is one pinned thread, and has one warp.
 
@@ -106,9 +108,9 @@ struct SweepDefaults {
   int samples = 0;        ///< The least number of pairs of runs for a cell.
 };
 
-class InstructionFacet {
+class InstructionFacet : public Facet {
  public:
-  virtual ~InstructionFacet() = default;
+  static constexpr std::string_view purpose = "instruction probes";
 
   /// Every row, the unsupported ones included.
   [[nodiscard]] virtual std::vector<Instruction> catalogue() const = 0;

@@ -11,7 +11,9 @@ namespace {
 
 class ControlGroups : public ::testing::Test {
  protected:
-  ControlGroups() { put("proc/meminfo", "MemTotal: 1000 kB\nMemFree: 1 kB\nMemAvailable: 800 kB\n"); }
+  ControlGroups() {
+    put("proc/meminfo", "MemTotal: 1000 kB\nMemFree: 1 kB\nMemAvailable: 800 kB\n");
+  }
 
   void put(const std::string& name, const std::string& text) const {
     std::filesystem::create_directories((root / name).parent_path());

@@ -105,7 +105,8 @@ TEST(CpuLimits, AnUnknownChipBorrowsNone) {
   EXPECT_EQ(find_chip({"amd", 0x19, 0x21})->name, "zen3");
   EXPECT_EQ(find_chip({"amd", 0x1b, 0x02}), nullptr);
   EXPECT_EQ(find_chip({"", 0x06, 0x8f}), nullptr);
-  EXPECT_EQ(find_chip({.vendor = "intel", .family = 6, .model = 0x97, .efficiency = true}), nullptr);
+  EXPECT_EQ(find_chip({.vendor = "intel", .family = 6, .model = 0x97, .efficiency = true}),
+            nullptr);
 }
 
 TEST(CpuActivity, CountsOnlyOurCpusAndNotIdleTime) {

@@ -34,8 +34,9 @@ void multiply_plainly(const GemmProblem& p, const GemmOperands& operands) {
     for (std::int64_t s = 0; s < p.k; ++s) {
       const std::int64_t in_a = a_is_k_major(p.layout) ? i * p.lda + s : s * p.lda + i;
       const std::int64_t in_b = b_is_k_major(p.layout) ? j * p.ldb + s : s * p.ldb + j;
-      dot += static_cast<long double>(load_element(operands.a, p.input, matrix * p.stride_a + in_a)) *
-             load_element(operands.b, p.input, matrix * p.stride_b + in_b);
+      dot +=
+          static_cast<long double>(load_element(operands.a, p.input, matrix * p.stride_a + in_a)) *
+          load_element(operands.b, p.input, matrix * p.stride_b + in_b);
     }
     store_element(operands.d, p.output, matrix * p.stride_d + i * p.ldd + j,
                   static_cast<double>(dot));

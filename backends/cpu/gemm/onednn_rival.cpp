@@ -45,7 +45,8 @@ Handle scaling_steps(const OneDnn& dnnl, const GemmProblem& p) {
     }
     if (beta != 0) dnnl.call("dnnl_post_ops_append_sum", steps.get(), beta);
   } else {
-    if (alpha != 1) dnnl.call("dnnl_post_ops_append_eltwise", steps.get(), linear_in_3, alpha, 0.0F);
+    if (alpha != 1)
+      dnnl.call("dnnl_post_ops_append_eltwise", steps.get(), linear_in_3, alpha, 0.0F);
     if (beta != 0) {
       dnnl.call("dnnl_post_ops_append_sum", steps.get(), beta, no_zero_point, type_of_d);
     }
@@ -58,7 +59,8 @@ Handle attributes_for(const OneDnn& dnnl, const GemmProblem& problem) {
   // An environment variable could otherwise let fp32 be multiplied as bf16.
   constexpr int strict = 0;
   constexpr const char* set_mode = "dnnl_primitive_attr_set_fpmath_mode";
-  if (dnnl.library().find<void()>(set_mode) != nullptr) dnnl.call(set_mode, attributes.get(), strict);
+  if (dnnl.library().find<void()>(set_mode) != nullptr)
+    dnnl.call(set_mode, attributes.get(), strict);
   dnnl.call("dnnl_primitive_attr_set_post_ops", attributes.get(),
             scaling_steps(dnnl, problem).get());
   return attributes;
@@ -174,8 +176,8 @@ class OneDnnRival final : public Rival {
           std::make_unique<OneDnnKernel>(dnnl, p, matrices, implementation, team_.size()));
     }
     if (kernels.empty()) {
-      throw Unsupported(fmt::format("oneDNN {} has only a reference loop for this on this CPU",
-                                    dnnl.version()));
+      throw Unsupported(
+          fmt::format("oneDNN {} has only a reference loop for this on this CPU", dnnl.version()));
     }
     return kernels;
   }
@@ -187,6 +189,8 @@ class OneDnnRival final : public Rival {
 
 }  // namespace
 
-std::unique_ptr<Rival> onednn_rival(const Team& team) { return std::make_unique<OneDnnRival>(team); }
+std::unique_ptr<Rival> onednn_rival(const Team& team) {
+  return std::make_unique<OneDnnRival>(team);
+}
 
 }  // namespace matdyno::cpu

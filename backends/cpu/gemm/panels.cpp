@@ -14,7 +14,7 @@ template <int lanes>
   for (int column = 0; column < panel_columns; column += 2 * lanes) {
     Vector tile[panel_rows][2] = {};
     for (std::int64_t step = 0; step < depth; ++step) {
-      const auto* factors = reinterpret_cast<const Vector*>(b + step * panel_columns + column);
+      const Vector* factors = reinterpret_cast<const Vector*>(b + step * panel_columns + column);
 #pragma GCC unroll 6
       for (int row = 0; row < panel_rows; ++row) {
         tile[row][0] += a[step * panel_rows + row] * factors[0];
@@ -23,7 +23,7 @@ template <int lanes>
     }
 #pragma GCC unroll 6
     for (int row = 0; row < panel_rows; ++row) {
-      auto* out = reinterpret_cast<Vector*>(sums + row * stride + column);
+      Vector* out = reinterpret_cast<Vector*>(sums + row * stride + column);
       out[0] += tile[row][0];
       out[1] += tile[row][1];
     }

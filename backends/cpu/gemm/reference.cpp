@@ -18,7 +18,8 @@ constexpr std::int64_t blocks_in(std::int64_t size, std::int64_t block) {
   return (size + block - 1) / block;
 }
 
-/// Lines of A or B that run along k: element `step` of line `i` is at `first + i·across + step·along`.
+/// Lines of A or B that run along k: element `step` of line `i` is at `first + i·across +
+/// step·along`.
 struct Lines {
   const void* data;
   std::int64_t first, across, along, count;

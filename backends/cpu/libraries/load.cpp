@@ -9,8 +9,8 @@
 namespace matdyno::cpu {
 
 void set_thread_variables(const Team& team) {
-  for (const char* name : {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
-                           "MKL_NUM_THREADS"}) {
+  for (const char* name :
+       {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}) {
     setenv(name, std::to_string(team.size()).c_str(), 1);
   }
   setenv("OMP_PLACES", fmt::format("{{{}}}", fmt::join(team.cpus(), "},{")).c_str(), 1);
