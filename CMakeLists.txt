@@ -14,6 +14,7 @@ set(MATDYNO_TOOLS_PREFIX "${PROJECT_SOURCE_DIR}/.tools" CACHE PATH
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Compiler)
 include(Targets)
+include(Embed)
 include(CudaToolchain)
 
 find_package(CLI11 REQUIRED)

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/fill.hpp"
+#include "device/facet.hpp"
 #include "matdyno/error.hpp"
 #include "matdyno/type.hpp"
 #include "results/device_info.hpp"
@@ -46,13 +47,6 @@ class Batch {
   virtual ~Batch() = default;
   /// Returns when the work is done.
   virtual BatchTime run() = 0;
-};
-
-/// What a back end offers to one suite or sensor client. Each declares its interface in its own
-/// folder, with a `static constexpr std::string_view purpose` for messages.
-class Facet {
- public:
-  virtual ~Facet() = default;
 };
 
 /// One CPU or GPU. Work is enqueued in order; failures throw `DeviceError`.

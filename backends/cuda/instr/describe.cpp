@@ -1,0 +1,64 @@
+#include "backends/cuda/instr/describe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace matdyno::cuda {
+namespace {
+
+Instruction describe(const Row& row, Target target) {
+  return {.name = row.name,
+          .form = row.form,
+          .family = std::string(name_of(row.family)),
+          .pipe = row.family == Family::fma ? Pipe::fma : Pipe::matrix,
+          .type = std::string(row.a.name),
+          .accumulator = std::string(row.accumulator.name),
+          .fma = static_cast<double>(row.fma()),
+          .warps = row.threads() / 32,
+          .sparse = row.sparse(),
+          .by_default = row.by_default,
+          .unsupported = why_absent(row, target)};
+}
+
+// Several warps on each of an SM's four schedulers, so that one's loop overhead hides behind the
+// others' work.
+ProbeShape saturating_shape(Family family, int units) {
+  if (family == Family::tcgen05) return {.ilp = 1, .warps = 4, .blocks = units};
+  if (family == Family::wgmma) return {.ilp = 1, .warps = 8, .blocks = units};
+  return {.ilp = 4, .warps = 16, .blocks = units};
+}
+
+}  // namespace
+
+std::vector<Instruction> instructions_for(Target target) {
+  std::vector<Instruction> instructions;
+  for (const Row& row : catalogue()) instructions.push_back(describe(row, target));
+  return instructions;
+}
+
+std::vector<PeakPlan> peak_plans_for(Target target, int units) {
+  std::vector<PeakPlan> plans;
+  for (const Row& row : catalogue()) {
+    if (row.peak.first == 0) continue;
+    const Instruction instruction = describe(row, target);
+    auto plan = std::ranges::find_if(plans, [&](const PeakPlan& other) {
+      return other.instruction.pipe == instruction.pipe &&
+             other.instruction.type == instruction.type;
+    });
+    if (plan == plans.end()) {
+      const Instruction lacking{
+          .pipe = instruction.pipe,
+          .type = instruction.type,
+          .unsupported = fmt::format("{} has no {} hardware for {}", target.name(),
+                                     name_of(instruction.pipe), instruction.type)};
+      plan = plans.insert(plan, {lacking, {.blocks = units}});
+    }
+    if (row.peak.has(target) && row.targets.has(target) && !row.emulated.has(target)) {
+      *plan = {instruction, saturating_shape(row.family, units)};
+    }
+  }
+  return plans;
+}
+
+}  // namespace matdyno::cuda

@@ -1,0 +1,184 @@
+#include "backends/cuda/instr/probe_data.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "core/fill.hpp"
+#include "core/formats.hpp"
+
+namespace matdyno::cuda {
+namespace {
+
+using Kind = ProbeData::Kind;
+
+constexpr int integer_terms = 7;  // In a sum of small integers: 256 such sums stay below 2048.
+constexpr std::int64_t longest_replay = 1024;
+
+double draw(const Element& type, Kind kind, std::uint64_t seed, std::uint64_t index) {
+  const std::uint64_t bits = random_bits(seed, index);
+  if (type.is_integer()) return type.decode(bits >> (64 - type.bits));
+  if (kind == Kind::integers) return bits % 2 == 0 ? 1 : -1;
+  // The 4- and 6-bit types have few values below 1.
+  const double range = type.bits < 8 ? 4 : 1;
+  return type.decode(
+      type.encode(static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63 * range));
+}
+
+std::vector<double> draw_matrix(const Element& type, Kind kind, std::uint64_t seed, int count) {
+  std::vector<double> values(count);
+  for (int i = 0; i < count; ++i) values[i] = draw(type, kind, seed, i);
+  return values;
+}
+
+void place(Bytes& bytes, const std::vector<Slot>& slots, const Element& type,
+           const std::vector<double>& matrix, int columns) {
+  for (const Slot& slot : slots)
+    write_slot(bytes, slot, type, matrix[(slot.row * columns) + slot.column]);
+}
+
+// The most that one instruction can err, relative to the magnitudes that it adds. Matrix units cut
+// each term off after 23 bits, some after 13 for fp8, and then round to the accumulator's type.
+double error_per_round(const Row& row) {
+  const int kept_bits = row.a.bits == 64 ? 52 : row.a.bits <= 8 ? 13 : 23;
+  return ((row.stored_k() + 1) * power_of_two(-kept_bits)) +
+         (2 * power_of_two(-row.accumulator.fraction_bits));
+}
+
+std::uint32_t wrapped(double value) { return static_cast<std::int64_t>(value); }
+
+double square_and_add(const Row& row, double x, double addend) {
+  const Element& type = row.accumulator;
+  if (type.bits == 64) return std::fma(x, x, addend);
+  if (type.name == "fp32") return std::fmaf(x, x, addend);
+  // A double holds the unrounded result of the 16-bit types.
+  if (!type.is_integer()) return type.decode(type.encode((x * x) + addend));
+  std::uint32_t sum = wrapped(addend);
+  for (int i = 0; i < row.k; ++i) {
+    const std::uint32_t part = wrapped(x) << (i * row.a.bits) >> (32 - row.a.bits);
+    sum += wrapped(row.a.decode(part)) * wrapped(row.a.decode(part));
+  }
+  return type.decode(sum);
+}
+
+}  // namespace
+
+double read_slot(std::span<const std::uint8_t> bytes, const Slot& slot, const Element& type) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, &bytes[slot.bit / 8], ((slot.bit % 8) + type.bits + 7) / 8);
+  return type.decode(word >> (slot.bit % 8) << (64 - type.bits) >> (64 - type.bits));
+}
+
+void write_slot(std::span<std::uint8_t> bytes, const Slot& slot, const Element& type,
+                double value) {
+  std::uint64_t code = type.encode(value) << (slot.bit % 8);
+  std::uint64_t mask = ~0ULL >> (64 - type.bits) << (slot.bit % 8);
+  for (std::size_t at = slot.bit / 8; mask != 0; ++at, code >>= 8, mask >>= 8) {
+    bytes[at] = (bytes[at] & ~mask) | code;
+  }
+}
+
+ProbeData::ProbeData(const Row& row, int chains, Kind kind, std::uint64_t seed)
+    : row_(&row),
+      kind_(kind),
+      accumulator_(accumulator_slots(row)),
+      inputs_(tile_offset + tile_bytes(row)),
+      start_(chains * accumulator_bytes(row)),
+      addend_(row.m * row.n),
+      magnitude_(row.m * row.n) {
+  if (row.family == Family::fma) {
+    make_addends(seed);
+  } else {
+    make_product(seed);
+  }
+  std::uint64_t index = 0;
+  for (int chain = 0; chain < chains; ++chain) {
+    const auto bytes = std::span(start_).subspan(chain * accumulator_bytes(row));
+    for (const Slot& slot : accumulator_) {
+      write_slot(bytes, slot, row.accumulator, draw(row.accumulator, kind, seed + 2, index++));
+    }
+  }
+}
+
+// With an addend from -1.9 to -1.5, squaring and adding is chaotic and stays between -2 and 2. So
+// the operands keep their full mantissas for ever, and one lost instruction changes the result.
+void ProbeData::make_addends(std::uint64_t seed) {
+  const Element& type = row_->accumulator;
+  addend_ = draw_matrix(type, Kind::random, seed, row_->m * row_->n);
+  for (const Slot& slot : accumulator_) {
+    double& addend = addend_[(slot.row * row_->n) + slot.column];
+    if (!type.is_integer()) addend = type.decode(type.encode((0.2 * addend) - 1.7));
+    write_slot(std::span(inputs_).subspan(b_fragment_offset), slot, type, addend);
+  }
+}
+
+void ProbeData::make_product(std::uint64_t seed) {
+  const Row& row = *row_;
+  const int depth = row.stored_k();
+  auto a = draw_matrix(row.a, kind_, seed, row.m * depth);
+  const auto b = draw_matrix(row.b, kind_, seed + 1, row.n * row.k);
+  const int stride = kind_ == Kind::integers ? (depth + integer_terms - 1) / integer_terms : 1;
+  const bool differences = row.spells(".xor");
+  for (int y = 0; y < row.m; ++y) {
+    for (int i = 0; i < depth; ++i) {
+      double& left = a[(y * depth) + i];
+      if ((i + y) % stride != 0) left = 0;
+      const int k = dense_column(row, i);
+      for (int x = 0; x < row.n; ++x) {
+        const double right = b[(x * row.k) + k];
+        const double term = differences ? std::abs(left - right) : left * right;
+        addend_[(y * row.n) + x] += term;
+        magnitude_[(y * row.n) + x] += std::abs(term);
+      }
+    }
+  }
+  place(inputs_, a_slots(row), row.a, a, depth);
+  place(inputs_, b_slots(row), row.b, b, row.k);
+  std::fill(&inputs_[metadata_offset], &inputs_[b_fragment_offset], sparse_metadata & 0xff);
+}
+
+ProbeData::Expected ProbeData::after_products(double start, const Slot& slot,
+                                              std::int64_t rounds) const {
+  const std::size_t at = (slot.row * row_->n) + slot.column;
+  if (row_->accumulator.is_integer()) {
+    return {row_->accumulator.decode(wrapped(start) +
+                                     (wrapped(addend_[at]) * static_cast<std::uint32_t>(rounds))),
+            0};
+  }
+  const double added = addend_[at] * rounds;
+  if (kind_ == Kind::integers) return {start + added, 0};
+  const double largest = std::abs(start) + magnitude_[at] + std::abs(added);
+  return {start + added, rounds * error_per_round(*row_) * largest};
+}
+
+ProbeData::Expected ProbeData::after_squarings(double start, const Slot& slot,
+                                               std::int64_t rounds) const {
+  // A run too long to replay is only held to the range that its values cannot leave.
+  if (rounds > longest_replay) return {0, row_->accumulator.is_integer() ? 0x1p31 : 2};
+  const double addend = addend_[(slot.row * row_->n) + slot.column];
+  for (std::int64_t i = 0; i < rounds; ++i) start = square_and_add(*row_, start, addend);
+  return {start, 0};
+}
+
+std::string ProbeData::check(std::span<const std::uint8_t> results, std::int64_t rounds) const {
+  const std::size_t chain_bytes = accumulator_bytes(*row_);
+  for (std::size_t offset = 0; offset < results.size(); offset += chain_bytes) {
+    for (const Slot& slot : accumulator_) {
+      const double start = read_slot(std::span(start_).subspan(offset), slot, row_->accumulator);
+      const double found = read_slot(results.subspan(offset), slot, row_->accumulator);
+      const auto [value, tolerance] = row_->family == Family::fma
+                                          ? after_squarings(start, slot, rounds)
+                                          : after_products(start, slot, rounds);
+      if (std::abs(found - value) <= tolerance) continue;
+      return fmt::format(
+          "after {} rounds, element ({}, {}) of chain {} is {} and should be {} within {:.3g}",
+          rounds, slot.row, slot.column, offset / chain_bytes, found, value, tolerance);
+    }
+  }
+  return {};
+}
+
+}  // namespace matdyno::cuda

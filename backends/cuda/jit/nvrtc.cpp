@@ -1,0 +1,74 @@
+#include "backends/cuda/jit/nvrtc.hpp"
+
+#include <cuda.h>
+#include <fmt/format.h>
+#include <nvrtc.h>
+
+#include <array>
+#include <memory>
+
+#include "core/shared_library.hpp"
+#include "matdyno/error.hpp"
+
+namespace matdyno::cuda {
+namespace {
+
+const SharedLibrary& library() {
+  static const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
+  static const SharedLibrary nvrtc({name, MATDYNO_CUDA_LIBRARIES "/" + name});
+  return nvrtc;
+}
+
+#define NVRTC(function) MATDYNO_SYMBOL(library(), function)
+
+void check(nvrtcResult result) {
+  if (result != NVRTC_SUCCESS) {
+    throw DeviceError(fmt::format("NVRTC: {}", NVRTC(nvrtcGetErrorString)(result)));
+  }
+}
+
+template <typename GetSize, typename Get>
+std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
+  std::size_t size = 0;
+  check(get_size(program, &size));
+  std::string bytes(size, '\0');
+  check(get(program, bytes.data()));
+  return bytes;
+}
+
+std::string up_to_nul(const std::string& text) { return text.substr(0, text.find('\0')); }
+
+}  // namespace
+
+Compiled compile(const std::string& source, Target target) {
+  nvrtcProgram program = nullptr;
+  check(NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "probe.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<nvrtcProgram, nvrtcResult (*)(nvrtcProgram*)> owner(
+      &program, NVRTC(nvrtcDestroyProgram));
+
+  const std::string architecture = "--gpu-architecture=" + target.name();
+  // From 12.9 on, NVRTC starts the driver to keep a cache of its own unless told not to.
+  const std::array options{architecture.c_str(), "--std=c++17", "--minimal", "--no-cache"};
+  const int option_count = static_cast<int>(options.size()) - (CUDA_VERSION < 12090 ? 1 : 0);
+  const nvrtcResult result = NVRTC(nvrtcCompileProgram)(program, option_count, options.data());
+  if (result == NVRTC_ERROR_INVALID_OPTION) {
+    throw Unsupported(
+        fmt::format("NVRTC {} cannot compile for {}", nvrtc_version(), target.name()));
+  }
+  if (result != NVRTC_SUCCESS) {
+    constexpr std::size_t longest_log = 1000;
+    const auto log = fetch(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog));
+    throw DeviceError("NVRTC: " + up_to_nul(log).substr(0, longest_log));
+  }
+  return {.ptx = up_to_nul(fetch(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX))),
+          .cubin = fetch(program, NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN))};
+}
+
+std::string nvrtc_version() {
+  int major = 0;
+  int minor = 0;
+  check(NVRTC(nvrtcVersion)(&major, &minor));
+  return fmt::format("{}.{}", major, minor);
+}
+
+}  // namespace matdyno::cuda

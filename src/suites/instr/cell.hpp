@@ -1,0 +1,13 @@
+#pragma once
+
+#include "device/instruction_facet.hpp"
+#include "results/records.hpp"
+#include "results/task.hpp"
+
+namespace matdyno {
+
+/// Measures one block of a loaded probe, as the difference between runs of 2N and N iterations.
+CaseRecord measure_cell(Probe& probe, const Instruction& instruction, ProbeShape shape,
+                        const SweepDefaults& defaults, const Settings& settings);
+
+}  // namespace matdyno
