@@ -26,7 +26,7 @@ void add_record(Results& results, const Json& record) {
       throw InputError(fmt::format("it has schema {}, and this matdyno reads up to {}; upgrade it",
                                    schema, results_schema));
     }
-    results.runs.push_back(record);
+    results.begin(record);
   } else if (kind == "case") {
     results.cases.push_back(record);
   } else if (kind != "end") {

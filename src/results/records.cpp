@@ -27,6 +27,8 @@ std::string_view name_of(Status status) {
   return status_names.at(static_cast<std::size_t>(status));
 }
 
+bool CaseRecord::attempted() const { return details.value("attempted", Json(true)) != false; }
+
 std::optional<double> CaseRecord::metric(const std::string& name) const {
   const auto found = metrics.find(name);
   if (found == metrics.end() || !found->is_number()) return std::nullopt;
@@ -59,6 +61,12 @@ std::string describe_case(std::string_view suite, const Json& params) {
   std::vector<std::string> parts{std::string(suite)};
   for (const auto& [name, value] : params.items()) parts.push_back(name + "=" + as_text(value));
   return printable(join(parts, " "));
+}
+
+void Results::begin(RunRecord run) {
+  std::erase_if(cases, [](const CaseRecord& record) { return !record.attempted(); });
+  runs.push_back(std::move(run));
+  finished = false;
 }
 
 std::vector<DeviceInfo> Results::devices() const {

@@ -35,6 +35,8 @@ struct CaseRecord {
   Json details = Json::object();  ///< Further fields of the record, such as `lowering`.
 
   [[nodiscard]] bool ok() const { return status == Status::ok; }
+  /// False when the case never ran, because its device was given up.
+  [[nodiscard]] bool attempted() const;
   [[nodiscard]] std::optional<double> metric(const std::string& name) const;
 
   /// A parameter as text; empty when the case has none of that name.
@@ -70,6 +72,9 @@ struct Results {
   std::vector<CaseRecord> cases;
   bool finished = false;           ///< The last record is an `end`.
   std::vector<std::string> notes;  ///< What the reader had to leave out.
+
+  /// Starts a part. It takes the place of the cases that earlier parts did not attempt.
+  void begin(RunRecord run);
 
   /// The devices of all runs, each id once.
   [[nodiscard]] std::vector<DeviceInfo> devices() const;

@@ -37,8 +37,7 @@ ResultsWriter::ResultsWriter(const std::filesystem::path& path, bool resume)
 void ResultsWriter::begin(const RunRecord& run) {
   for (const auto& earlier : results_.runs) require_same_setup(earlier, run);
   append(run);
-  results_.runs.push_back(run);
-  results_.finished = false;
+  results_.begin(run);
 }
 
 void ResultsWriter::add(const CaseRecord& record) {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace matdyno {
+
+void add_run_command(Command& root);
+void add_devices_command(Command& root);
+void add_gemm_command(Command& root);
+
+}  // namespace matdyno

@@ -1,0 +1,49 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cli/commands.hpp"
+#include "core/text.hpp"
+#include "matdyno/error.hpp"
+#include "supervise/discovery.hpp"
+
+namespace {
+
+void declare_commands(matdyno::Command& root) {
+  add_run_command(root);
+  add_devices_command(root);
+  add_gemm_command(root);
+}
+
+/// A results file must not take the number of a standard stream that the caller closed.
+void reserve_standard_streams() {
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+int fail(const std::exception& error, int code) {
+  std::fputs(fmt::format("matdyno: {}\n", matdyno::printable(error.what())).c_str(), stderr);
+  return code;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  reserve_standard_streams();
+  // A launcher that ignores SIGCHLD would leave no exit status to report.
+  std::signal(SIGCHLD, SIG_DFL);
+  try {
+    return matdyno::run_command_line({argv, argv + argc}, declare_commands);
+  } catch (const matdyno::InputError& error) {
+    return fail(error, 2);
+  } catch (const matdyno::NoDevice& error) {
+    return fail(error, 3);
+  } catch (const matdyno::Unsupported& error) {
+    return fail(error, 3);
+  } catch (const std::exception& error) {
+    return fail(error, 1);
+  }
+}

@@ -1,0 +1,103 @@
+#include "cli/measuring.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+#include "core/text.hpp"
+#include "matdyno/error.hpp"
+#include "measure/timing.hpp"
+#include "supervise/run_record.hpp"
+#include "supervise/supervisor.hpp"
+
+namespace matdyno {
+namespace {
+
+constexpr double longest_wait_s = 7 * 24 * 3600;
+
+/// Removes a results file that this run created, if the run is refused before its first record.
+class EmptyFileGuard {
+ public:
+  explicit EmptyFileGuard(const std::string& path)
+      : path_(path), existed_(exists(symlink_status(path_, ignored_))) {}
+  EmptyFileGuard(const EmptyFileGuard&) = delete;
+  EmptyFileGuard& operator=(const EmptyFileGuard&) = delete;
+  ~EmptyFileGuard() {
+    if (!existed_ && file_size(path_, ignored_) == 0) remove(path_, ignored_);
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::error_code ignored_;
+  bool existed_;
+};
+
+}  // namespace
+
+void add_measure_options(Command& command, MeasureOptions& options) {
+  Settings& settings = options.settings;
+  command.heading("Measuring");
+  command.text(
+      "--device", "DEVICE", options.device,
+      "cpu, cuda:0, a UUID, a list of them, or all (default: the first GPU, or else the CPU)");
+  command.text("--out", "FILE.jsonl", options.out, "Write the results here, case by case");
+  command.flag("--resume", options.resume,
+               "Continue the file of --out, running only what it lacks");
+  command.real("--timeout", "SECONDS", settings.timeout_s, 1e-3, longest_wait_s,
+               "The time that each case gets (default: grows with its work)");
+  add_start_timeout_option(command, options.start_timeout_s);
+  command.integer("--warmup", settings.warmup, 0, max_samples, "Untimed launches (default: 2)");
+  command.integer("--repeat", settings.repeat, 1, max_samples,
+                  "Samples (default: until the median is stable)");
+  command.integer("--seed", settings.seed, 0, INT64_MAX, "Of the random data (default: 1)");
+  add_format_option(command, options.format);
+}
+
+void add_start_timeout_option(Command& command, double& seconds) {
+  command.real(
+      "--start-timeout", "SECONDS", seconds, 1e-3, longest_wait_s,
+      fmt::format("The time that a driver gets to answer (default: {})", default_start_timeout_s));
+}
+
+void add_sustain_option(Command& command, Settings& settings) {
+  command.real("--sustain", "SECONDS", settings.sustain_s, 1e-3, longest_wait_s,
+               "Measure the steady state for this long, not bursts");
+}
+
+void add_format_option(Command& command, TableFormat& format) {
+  command.option("--format", "FORMAT", "Print tables as text, markdown, csv or latex",
+                 [&format](const std::string& text) { format = parse_table_format(text); });
+}
+
+Results measure(const MeasureOptions& options, const std::vector<Request>& requests) {
+  if (options.resume && options.out.empty())
+    throw InputError("--resume needs --out, to name the file");
+  const EmptyFileGuard guard(options.out);
+  ResultsWriter writer =
+      options.out.empty() ? ResultsWriter() : ResultsWriter(options.out, options.resume);
+  for (const auto& note : writer.results().notes)
+    fmt::print(stderr, "matdyno: {}\n", printable(note));
+
+  const Selection selection = select_devices(options.device, options.start_timeout_s);
+  supervise(selection, requests,
+            make_run_record(command_line(), options.settings.seed, selection.devices),
+            options.start_timeout_s, writer);
+  return writer.results();
+}
+
+int conclude(const Results& results) {
+  constexpr std::size_t most_reasons = 3;
+  const int code = exit_code_for(results);
+  if (code != 3) return code;
+  std::set<std::string> reasons;
+  for (const auto& record : results.cases) {
+    if (reasons.size() < most_reasons) reasons.insert(record.reason);
+  }
+  if (reasons.empty()) reasons.insert("no case matches");
+  fmt::print(stderr, "matdyno: nothing could be measured: {}\n",
+             printable(join({reasons.begin(), reasons.end()}, "; ")));
+  return code;
+}
+
+}  // namespace matdyno

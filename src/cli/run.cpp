@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <ctime>
+#include <filesystem>
+
+#include "cli/commands.hpp"
+#include "cli/measuring.hpp"
+#include "core/clock.hpp"
+#include "core/text.hpp"
+#include "matdyno/error.hpp"
+#include "report/gemm_table.hpp"
+#include "report/outcome.hpp"
+#include "report/summary.hpp"
+#include "results/gemm_params.hpp"
+
+namespace matdyno {
+namespace {
+
+/// In the order in which the main job runs them.
+constexpr std::array main_job_suites{
+    "gemm",
+};
+
+struct RunOptions {
+  MeasureOptions measure;
+  bool full = false;
+  bool gemm = false;
+  bool pool = false;
+  bool all = false;
+  bool verify = true;
+
+  [[nodiscard]] bool tests_variants() const { return gemm || pool || all; }
+};
+
+Json gemm_variant_test() {
+  Json problems = Json::array();
+  for (const Type type : {Type::fp64, Type::fp32, Type::tf32, Type::fp16, Type::bf16, Type::e4m3,
+                          Type::e5m2, Type::int8}) {
+    for (const std::int64_t size : {512, 1024, 2048})
+      problems.push_back(to_params({make_gemm_problem(type, size, size, size)}));
+  }
+  return {{"problems", problems}, {"variants", {"all"}}};
+}
+
+std::vector<Request> requests_for(const RunOptions& options) {
+  const Settings& settings = options.measure.settings;
+  std::vector<Request> requests;
+  if (options.gemm || options.all) requests.push_back({"gemm", gemm_variant_test(), settings});
+  if (options.pool || options.all) requests.push_back({"pool", {{"preset", "variants"}}, settings});
+  if (options.tests_variants()) return requests;
+  for (const char* suite : main_job_suites) {
+    requests.push_back({suite, {{"preset", options.full ? "full" : "quick"}}, settings});
+  }
+  return requests;
+}
+
+std::string new_dated_name() {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 64> stem{};
+  std::strftime(stem.data(), stem.size(), "matdyno-%Y%m%d-%H%M%S", std::localtime(&now));
+  std::string name = fmt::format("{}.jsonl", stem.data());
+  for (int copy = 2; std::filesystem::exists(name); ++copy)
+    name = fmt::format("{}-{}.jsonl", stem.data(), copy);
+  return name;
+}
+
+int run(RunOptions& options) {
+  if (options.full && options.tests_variants())
+    throw InputError("--full does not go with --gemm, --pool or --all");
+  MeasureOptions& measuring = options.measure;
+  if (measuring.out.empty() && !measuring.resume) {
+    measuring.out = new_dated_name();
+    fmt::print(stderr, "Writing {}\n", measuring.out);
+  }
+  const double start = now_s();
+  const Results results = measure(measuring, requests_for(options));
+  const TableFormat format = measuring.format;
+  print(options.tests_variants() ? gemm_table(results, format) : summary(results, format));
+  if (format == TableFormat::text) print("\n");
+  print(caption(fmt::format("{} in {:.1f} s. Results: {}", count_outcomes(results.cases),
+                            now_s() - start, measuring.out),
+                format));
+  return conclude(results);
+}
+
+}  // namespace
+
+void add_run_command(Command& root) {
+  Command command = root.subcommand(
+      "run", "The main job: a short pass over every suite, and a summary on one screen",
+      {"matdyno run", "matdyno run --full --device all --out node7.jsonl",
+       "matdyno run --full --device all --out node7.jsonl --resume", "matdyno run --gemm"});
+  auto& options = command.state<RunOptions>();
+  command.flag("--full", options.full, "More sizes and whole sweeps; takes minutes");
+  command.flag("--gemm", options.gemm, "Instead, run and verify every GEMM kernel variant");
+  command.flag("--pool", options.pool, "Instead, run and verify every pooling kernel variant");
+  command.flag("--all", options.all, "Both --gemm and --pool");
+  command.flag("--verify", options.verify, "Accepted for scripts: results are always verified");
+  add_measure_options(command, options.measure);
+  command.action([&options] { return run(options); });
+}
+
+}  // namespace matdyno

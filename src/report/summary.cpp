@@ -1,0 +1,25 @@
+#include "report/summary.hpp"
+
+#include <array>
+#include <vector>
+
+#include "core/text.hpp"
+#include "report/outcome.hpp"
+
+namespace matdyno {
+
+constexpr std::array sections{
+    arithmetic_summary,
+};
+
+std::string summary(const Results& results, TableFormat format) {
+  std::vector<std::string> parts;
+  for (const auto& device : results.devices()) {
+    parts.push_back(caption(device_heading(device), format));
+    for (const auto section : sections) parts.push_back(section(results, device, format));
+  }
+  std::erase(parts, "");
+  return join(parts, "\n");
+}
+
+}  // namespace matdyno

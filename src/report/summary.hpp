@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "report/table.hpp"
+#include "results/records.hpp"
+
+namespace matdyno {
+
+/// The main job on one screen for each device.
+std::string summary(const Results& results, TableFormat format);
+
+// Its sections. Each is empty when the results have nothing for it.
+
+/// For each type: the limit, the peak reached, the vendor's GEMM and ours.
+std::string arithmetic_summary(const Results& results, const DeviceInfo& device,
+                               TableFormat format);
+
+}  // namespace matdyno

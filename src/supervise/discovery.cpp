@@ -1,0 +1,159 @@
+#include "supervise/discovery.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <fstream>
+
+#include "core/text.hpp"
+#include "matdyno/error.hpp"
+#include "supervise/worker_process.hpp"
+
+namespace matdyno {
+namespace {
+
+struct KnownBackend {
+  const char* name;
+  int pci_vendor = 0;
+  const char* visibility_variable = nullptr;  ///< With which a user or scheduler hides devices.
+};
+
+constexpr std::array known_backends{
+    KnownBackend{"cuda", 0x10DE, "CUDA_VISIBLE_DEVICES"},
+    KnownBackend{"cpu"},
+};
+
+bool is_installed_in_machine(const KnownBackend& backend) {
+  return backend.pci_vendor != 0 && std::getenv(backend.visibility_variable) == nullptr &&
+         has_pci_gpu("/sys/bus/pci/devices", backend.pci_vendor);
+}
+
+BackendState discover(const KnownBackend& backend, double timeout_s) {
+  BackendState state{.name = backend.name};
+  try {
+    if (!exists(worker_path(state.name))) {
+      throw Unsupported(fmt::format("this back end was not built: there is no {}",
+                                    worker_path(state.name).string()));
+    }
+    WorkerProcess(state.name).call({{"op", "discover"}}, timeout_s).get_to(state.devices);
+    if (state.devices.empty()) throw Unsupported("no device was found");
+  } catch (const Unsupported& error) {
+    state.broken = is_installed_in_machine(backend);
+    state.reason =
+        fmt::format("{}{}", state.broken ? "a GPU is on the PCI bus, but " : "", error.what());
+  } catch (const std::exception& error) {
+    state.broken = true;
+    state.reason = error.what();
+  }
+  return state;
+}
+
+[[noreturn]] void refuse_unusable(const BackendState& backend) {
+  throw NoDevice(
+      fmt::format("{} cannot be used: {}{}", backend.name, backend.reason,
+                  backend.name == "cpu" ? "" : ". To measure the CPU, add --device cpu"));
+}
+
+DeviceInfo default_device(double timeout_s) {
+  BackendState state;
+  for (const auto& backend : known_backends) {
+    state = discover(backend, timeout_s);
+    if (!state.devices.empty()) return state.devices.front();
+    if (state.broken) break;
+  }
+  refuse_unusable(state);
+}
+
+/// Discovers each back end at most once, and only when a name needs it.
+class DeviceFinder {
+ public:
+  explicit DeviceFinder(double timeout_s) : timeout_s_(timeout_s) {}
+
+  DeviceInfo find(const std::string& name) {
+    const auto is_named = [&](const KnownBackend& backend) {
+      return backend.name == backend_of(name);
+    };
+    const bool names_backend = std::ranges::any_of(known_backends, is_named);
+    std::vector<std::string> ids;
+    for (const auto& backend : known_backends) {
+      if (names_backend && !is_named(backend)) continue;
+      const BackendState& state = state_of(backend);
+      if (names_backend && state.devices.empty()) refuse_unusable(state);
+      for (const auto& device : state.devices) {
+        if (matches(device, name)) return device;
+        ids.push_back(device.id);
+      }
+    }
+    throw InputError(
+        fmt::format("unknown device '{}'; choose from {}, a UUID, or all", name, join(ids, ", ")));
+  }
+
+ private:
+  static bool matches(const DeviceInfo& device, const std::string& name) {
+    const std::string uuid = lower(device.uuid);
+    return name == device.id || name + ":0" == device.id ||
+           (!uuid.empty() && (name == uuid || "gpu-" + name == uuid || "mig-" + name == uuid));
+  }
+
+  const BackendState& state_of(const KnownBackend& backend) {
+    const auto found = std::ranges::find(states_, backend.name, &BackendState::name);
+    return found != states_.end() ? *found : states_.emplace_back(discover(backend, timeout_s_));
+  }
+
+  double timeout_s_;
+  std::vector<BackendState> states_;
+};
+
+}  // namespace
+
+std::vector<BackendState> discover_backends(double timeout_s) {
+  std::vector<BackendState> states(known_backends.size());
+  std::ranges::transform(known_backends, states.begin(),
+                         [&](const auto& backend) { return discover(backend, timeout_s); });
+  return states;
+}
+
+std::string backend_of(const std::string& id) { return id.substr(0, id.find(':')); }
+
+Selection select_devices(const std::string& wanted, double timeout_s) {
+  const std::string names = lower(trim(wanted));
+  if (names.empty()) return {{default_device(timeout_s)}};
+
+  Selection selection;
+  if (names == "all") {
+    for (const auto& state : discover_backends(timeout_s)) {
+      selection.devices.insert(selection.devices.end(), state.devices.begin(), state.devices.end());
+      if (state.broken) selection.broken.push_back(state);
+    }
+    return selection;
+  }
+  DeviceFinder finder(timeout_s);
+  for (const auto name : split(names, ',')) {
+    DeviceInfo device = finder.find(std::string(trim(name)));
+    if (std::ranges::count(selection.devices, device.id, &DeviceInfo::id) == 0) {
+      selection.devices.push_back(std::move(device));
+    }
+  }
+  return selection;
+}
+
+bool has_pci_gpu(const std::filesystem::path& pci_devices, int vendor) {
+  constexpr int display_class = 0x03;
+  const auto read_hex = [](const std::filesystem::path& file) {
+    int value = 0;
+    std::ifstream(file) >> std::hex >> value;
+    return value;
+  };
+  std::error_code no_bus;
+  for (const auto& device : std::filesystem::directory_iterator(pci_devices, no_bus)) {
+    if (read_hex(device.path() / "vendor") == vendor &&
+        read_hex(device.path() / "class") >> 16 == display_class) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace matdyno

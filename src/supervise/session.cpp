@@ -1,0 +1,154 @@
+#include "supervise/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/clock.hpp"
+#include "matdyno/error.hpp"
+#include "supervise/discovery.hpp"
+
+namespace matdyno {
+namespace {
+
+constexpr double tick_s = 0.25;
+
+double case_timeout_s(const Settings& settings, const Task& task) {
+  return settings.timeout_s > 0 ? settings.timeout_s : 60 + 10 * task.expected_s;
+}
+
+/// One try at some cases of a task, in one worker.
+class Attempt {
+ public:
+  Attempt(const Request& request, Task task, const std::vector<std::size_t>& indices)
+      : request_(request), task_(std::move(task)), indices_(indices), finished_(indices.size()) {
+    const std::vector<Json> all = std::exchange(task_.cases, {});
+    for (const std::size_t index : indices) task_.cases.push_back(all.at(index));
+    task_.untrusted.clear();
+  }
+
+  /// Returns the record that the blamed cases get, unless every case finished by itself.
+  std::optional<CaseRecord> run(WorkerProcess& worker, Progress& progress, const RecordSink& sink) {
+    worker.send({{"op", "run"}, {"request", request_}, {"task", task_}});
+    for (;;) {
+      std::optional<Json> message;
+      try {
+        message = next_message(worker, progress);
+      } catch (const std::exception& error) {
+        return record_for(error);
+      }
+      focus_.reset();
+      if (message->contains("done")) break;
+      if (message->contains("case")) {
+        finish(message->at("case"), message->at("record"), sink);
+      } else if (!message->at("focus").is_null()) {
+        focus_ = message->at("focus");
+      }
+    }
+    if (unfinished().empty()) return std::nullopt;
+    return rejected(Status::failed, "the suite gave no result");
+  }
+
+  void blame(const CaseRecord& record, const RecordSink& sink) {
+    const bool one_is_to_blame = focus_ && !finished_.at(*focus_);
+    for (std::size_t position = 0; position < indices_.size(); ++position) {
+      if (!one_is_to_blame || position == focus_) finish(position, record, sink);
+    }
+  }
+
+  [[nodiscard]] std::vector<std::size_t> unfinished() const {
+    std::vector<std::size_t> left;
+    for (std::size_t position = 0; position < indices_.size(); ++position) {
+      if (!finished_[position]) left.push_back(indices_[position]);
+    }
+    return left;
+  }
+
+ private:
+  /// Charges the wait to the case in focus, or to the work that the cases share.
+  Json next_message(WorkerProcess& worker, Progress& progress) {
+    const double timeout_s = case_timeout_s(request_.settings, task_);
+    for (double& charged_s = charged_s_[focus_]; charged_s < timeout_s;) {
+      const double start = now_s();
+      auto message = worker.receive(start + std::min(tick_s, timeout_s - charged_s));
+      charged_s += now_s() - start;
+      if (message) return std::move(*message);
+      progress.tick();
+    }
+    throw WorkerLost(fmt::format("no result within {:.4g} s", timeout_s), true);
+  }
+
+  void finish(std::size_t position, CaseRecord record, const RecordSink& sink) {
+    if (finished_.at(position)) return;
+    finished_[position] = true;
+    sink(indices_[position], std::move(record));
+  }
+
+  const Request& request_;
+  Task task_;
+  std::vector<std::size_t> indices_;
+  std::vector<bool> finished_;
+  std::optional<std::size_t> focus_;
+  std::map<std::optional<std::size_t>, double> charged_s_;
+};
+
+}  // namespace
+
+CaseRecord record_for(const std::exception& error) {
+  Status status = Status::failed;
+  if (dynamic_cast<const Unsupported*>(&error) != nullptr) status = Status::unsupported;
+  if (const auto* lost = dynamic_cast<const WorkerLost*>(&error);
+      lost != nullptr && lost->timed_out) {
+    status = Status::timeout;
+  }
+  return rejected(status, error.what());
+}
+
+CaseRecord unattempted(const std::string& failure) {
+  CaseRecord record = rejected(Status::failed, "not run, as the device was given up: " + failure);
+  record.details["attempted"] = false;
+  return record;
+}
+
+Session::Session(std::string device, double start_timeout_s, Progress& progress)
+    : device_(std::move(device)), start_timeout_s_(start_timeout_s), progress_(progress) {}
+
+bool Session::start() {
+  if (worker_ || !failure_.empty()) return worker_.has_value();
+  try {
+    worker_.emplace(backend_of(device_))
+        .call({{"op", "open"}, {"device", device_}}, start_timeout_s_);
+  } catch (const std::exception& error) {
+    stop();
+    failure_ = error.what();
+    progress_.warn(fmt::format("{} is given up: {}", device_, failure_));
+  }
+  return worker_.has_value();
+}
+
+std::vector<Task> Session::plan(const Request& request) {
+  try {
+    return worker_->call({{"op", "plan"}, {"request", request}},
+                         std::max(start_timeout_s_, request.settings.timeout_s));
+  } catch (const WorkerLost&) {
+    stop();
+    throw;
+  }
+}
+
+void Session::run(const Request& request, const Task& task, std::vector<std::size_t> indices,
+                  const RecordSink& sink) {
+  while (!indices.empty() && start()) {
+    Attempt attempt(request, task, indices);
+    if (const auto record = attempt.run(*worker_, progress_, sink)) {
+      attempt.blame(*record, sink);
+      // After a fault a GPU context may be unusable, and a process's memory damaged.
+      if (is_fault(record->status)) stop();
+    }
+    indices = attempt.unfinished();
+  }
+  for (const std::size_t index : indices) sink(index, unattempted(failure_));
+}
+
+}  // namespace matdyno

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/records.hpp"
+#include "results/task.hpp"
+#include "supervise/progress.hpp"
+#include "supervise/worker_process.hpp"
+
+namespace matdyno {
+
+/// Takes the record of the case at `index` in a task.
+using RecordSink = std::function<void(std::size_t index, CaseRecord record)>;
+
+/// One device's worker, replaced whenever a case crashes it, hangs it or may have damaged it.
+class Session {
+ public:
+  Session(std::string device, double start_timeout_s, Progress& progress);
+
+  /// Starts the worker, unless it is running. False when the device has been given up.
+  bool start();
+  void stop() { worker_.reset(); }
+
+  /// Why the device was given up; empty while it has not been.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+
+  /// Needs a started worker. Passes on what the suite throws, and `WorkerLost`.
+  std::vector<Task> plan(const Request& request);
+
+  /// Gives `sink` exactly one record for each of the cases at `indices`, whatever happens.
+  void run(const Request& request, const Task& task, std::vector<std::size_t> indices,
+           const RecordSink& sink);
+
+ private:
+  std::string device_;
+  double start_timeout_s_;
+  Progress& progress_;
+  std::optional<WorkerProcess> worker_;
+  std::string failure_;
+};
+
+/// The record for cases that an exception ended.
+CaseRecord record_for(const std::exception& error);
+
+/// The record for a case that never ran, because its device was given up. `--resume` runs it.
+CaseRecord unattempted(const std::string& failure);
+
+}  // namespace matdyno

@@ -1,0 +1,77 @@
+#include "supervise/worker_process.hpp"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <system_error>
+
+#include "core/clock.hpp"
+#include "matdyno/error.hpp"
+
+namespace matdyno {
+namespace {
+
+constexpr double exit_limit_s = 3;
+
+std::pair<Descriptor, Descriptor> socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot connect to a worker");
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+}  // namespace
+
+std::filesystem::path worker_path(const std::string& backend) {
+  return install_prefix() / "libexec" / "matdyno" / ("worker-" + backend);
+}
+
+WorkerProcess::WorkerProcess(const std::string& backend) : WorkerProcess(backend, socket_pair()) {}
+
+// Whatever a library prints goes to standard error, and stays out of the results.
+WorkerProcess::WorkerProcess(const std::string& backend, std::pair<Descriptor, Descriptor> sockets)
+    : channel_(std::move(sockets.first)),
+      process_({worker_path(backend)}, {.output = STDERR_FILENO, .channel = sockets.second.get()}) {
+}
+
+WorkerProcess::~WorkerProcess() {
+  channel_.reset();
+  if (!busy_) process_.wait(exit_limit_s);
+}
+
+void WorkerProcess::send(const Json& message) {
+  busy_ = true;
+  channel_->send(message);
+}
+
+std::optional<Json> WorkerProcess::receive(double deadline_s) {
+  auto message = channel_->receive(deadline_s);
+  if (!message && channel_->is_closed()) {
+    const auto status = process_.wait(exit_limit_s);
+    throw WorkerLost("the worker " + (status ? status->describe() : "hung up"), false);
+  }
+  if (message && (message->contains("done") || message->contains("error"))) busy_ = false;
+  if (message && message->contains("error")) throw_error_message(*message);
+  return message;
+}
+
+Json WorkerProcess::call(const Json& message, double timeout_s) {
+  send(message);
+  const auto answer = receive(now_s() + timeout_s);
+  if (!answer) throw WorkerLost(fmt::format("no answer within {:g} s", timeout_s), true);
+  return answer->at("done");
+}
+
+Json call_service(const std::string& backend, const std::string& name, const Json& arguments,
+                  double timeout_s) {
+  if (!exists(worker_path(backend))) {
+    throw Unsupported(fmt::format("this matdyno was built without the {} back end", backend));
+  }
+  return WorkerProcess(backend).call({{"op", "service"}, {"name", name}, {"arguments", arguments}},
+                                     timeout_s);
+}
+
+}  // namespace matdyno

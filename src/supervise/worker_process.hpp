@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "core/process.hpp"
+#include "results/channel.hpp"
+
+namespace matdyno {
+
+/// A worker died, or did not answer by its deadline.
+struct WorkerLost : std::runtime_error {
+  WorkerLost(const std::string& what, bool hung) : std::runtime_error(what), timed_out(hung) {}
+  bool timed_out;
+};
+
+std::filesystem::path worker_path(const std::string& backend);
+
+/// One running worker of a back end.
+class WorkerProcess {
+ public:
+  explicit WorkerProcess(const std::string& backend);
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  /// Lets an idle worker exit by itself, so that profilers and sanitizers can finish.
+  ~WorkerProcess();
+
+  void send(const Json& message);
+
+  /// Nothing when `deadline_s` passes. Throws `WorkerLost` when the worker has died, and whatever
+  /// the worker threw when it sends an error.
+  std::optional<Json> receive(double deadline_s);
+
+  /// Sends a message and returns the answer. Throws `WorkerLost` after `timeout_s`.
+  Json call(const Json& message, double timeout_s);
+
+ private:
+  WorkerProcess(const std::string& backend, std::pair<Descriptor, Descriptor> sockets);
+
+  std::optional<Channel> channel_;
+  ChildProcess process_;
+  bool busy_ = false;
+};
+
+/// Asks one of `Backend::services` in a worker of its own. Throws `Unsupported` when the back end
+/// was not built.
+Json call_service(const std::string& backend, const std::string& name, const Json& arguments,
+                  double timeout_s);
+
+}  // namespace matdyno
