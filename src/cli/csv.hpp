@@ -11,10 +11,11 @@ struct CsvRow {
   std::vector<std::string> cells;  ///< Trimmed, and without the empty ones at the end.
 };
 
-/// UTF-8 without its byte-order mark. Throws `InputError` for UTF-16 and for binary files.
+/// UTF-8 without its byte-order mark, ending in a line break. Throws `InputError` for UTF-16 and
+/// for binary files.
 std::string decode_text(std::string_view bytes);
 
-/// The rows that are not empty.
+/// The rows that are not empty, quoted as in RFC 4180. `text` comes from `decode_text`.
 std::vector<CsvRow> parse_csv(std::string_view text, char separator);
 
 }  // namespace matdyno

@@ -14,6 +14,7 @@ struct Share {
   double uncertainty;
   const char* unit;
   const char* resource;
+  bool is_attainable = true;
 
   [[nodiscard]] double fraction() const { return rate / limit; }
 };
@@ -25,7 +26,8 @@ void add_share(CaseRecord& record, const Share& share) {
         Status::implausible,
         fmt::format("{} is above the hardware's {} limit of {}", format_si(share.rate, share.unit),
                     share.resource, format_si(share.limit, share.unit)));
-  } else if (share.fraction() > record.metric("fraction_of_limit").value_or(0)) {
+  } else if (share.is_attainable &&
+             share.fraction() > record.metric("fraction_of_limit").value_or(0)) {
     record.metrics["fraction_of_limit"] = share.fraction();
     record.details["bound_by"] = share.resource;
   }
@@ -64,8 +66,11 @@ CaseRecord rate_record(const DeviceInfo& device, const Timing& timing, const Wor
   const Clock clock = timing.clock.value_or(Clock{device.top_clock_hz});
   if (work.limit_ops_per_cycle && clock.hz > 0) {
     const double limit = *work.limit_ops_per_cycle * clock.hz;
-    record.metrics["limit_ops_per_s"] = limit;
-    add_share(record, {work.ops / time_s, limit, clock.uncertainty, "OP/s", "arithmetic"});
+    // Virtual cores that share real ones cannot pass the sum of their limits, nor come near it.
+    const bool is_attainable = work.on_one_unit || !device.properties.contains("limit_is_ceiling");
+    if (is_attainable) record.metrics["limit_ops_per_s"] = limit;
+    add_share(record,
+              {work.ops / time_s, limit, clock.uncertainty, "OP/s", "arithmetic", is_attainable});
   }
   if (work.limit_bytes_per_s.value_or(0) > 0) {
     add_share(record, {work.bytes / time_s, *work.limit_bytes_per_s, 0, "B/s", "memory"});

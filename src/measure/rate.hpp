@@ -16,6 +16,7 @@ struct Work {
   std::optional<double> limit_ops_per_cycle;
   /// Nothing when unknown, and when the bytes may come from a cache.
   std::optional<double> limit_bytes_per_s;
+  bool on_one_unit = false;
 };
 
 /// The whole device's limit for dense work of `type` on `unit`, "fma" or "matrix".

@@ -33,7 +33,9 @@ std::optional<Clock> median_clock(const std::vector<BatchTime>& times) {
 Sampler::Sampler(Device& device, const Contender& contender, int warmup, double batch_s)
     : device_(&device), contender_(&contender) {
   contender.take_turn();
-  for (int repetition = 0; repetition < warmup; ++repetition) contender.launch(repetition);
+  // A first launch may set things up, which a recording would not allow.
+  for (int repetition = 0; repetition < std::max(warmup, 1); ++repetition)
+    contender.launch(repetition);
   device.synchronize();
   size_batch(batch_s);
 }

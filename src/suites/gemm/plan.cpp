@@ -18,6 +18,8 @@ Json square(Type type, std::int64_t size) {
 Json preset_problems(const DeviceInfo& device, bool full) {
   std::int64_t size = 4096;
   if (device.is_cpu()) size = device.units <= 4 ? 1024 : 2048;
+  // The reference is summed in fp64, which graphics cards do slowly.
+  const bool checks_quickly = !device.is_cpu() && device.fma_per_cycle("fma", "fp64") >= 32;
   Json problems = Json::array();
   for (const Type type :
        {Type::fp64, Type::fp32, Type::tf32, Type::fp16, Type::bf16, Type::e4m3, Type::int8}) {
@@ -30,8 +32,7 @@ Json preset_problems(const DeviceInfo& device, bool full) {
       problems.push_back(square(type, smaller));
     }
     problems.push_back(square(type, size));
-    if (full || (!device.is_cpu() && size_of(type) <= 2))
-      problems.push_back(square(type, 2 * size));
+    if (full || (checks_quickly && size_of(type) <= 2)) problems.push_back(square(type, 2 * size));
   }
   return problems;
 }

@@ -1,0 +1,84 @@
+#include "backends/cuda/device/nvml.hpp"
+
+#include <nvml.h>
+
+#include <array>
+#include <climits>
+
+#include "matdyno/error.hpp"
+
+// An older driver lacks some functions, which is like a reading that it does not offer.
+#define NVML_SUCCEEDS(function, ...) \
+  succeeds(library_.find<decltype(::function)>(MATDYNO_EXPANDED_STRING(function)), __VA_ARGS__)
+
+namespace matdyno::cuda {
+namespace {
+
+template <typename Function, typename... Arguments>
+bool succeeds(Function* function, Arguments... arguments) {
+  return function != nullptr && function(arguments...) == NVML_SUCCESS;
+}
+
+// Idling and the clocks that a user set are left out: they are no throttling.
+constexpr std::array<std::pair<unsigned long long, const char*>, 6> reason_names{{
+    {nvmlClocksEventReasonSwPowerCap, "power_cap"},
+    {nvmlClocksThrottleReasonHwSlowdown, "hardware_slowdown"},
+    {nvmlClocksEventReasonSyncBoost, "sync_boost"},
+    {nvmlClocksEventReasonSwThermalSlowdown, "software_thermal"},
+    {nvmlClocksThrottleReasonHwThermalSlowdown, "hardware_thermal"},
+    {nvmlClocksThrottleReasonHwPowerBrakeSlowdown, "power_brake"},
+}};
+
+}  // namespace
+
+Nvml::Nvml(const std::string& uuid) : library_({"libnvidia-ml.so.1"}) {
+  if (!NVML_SUCCEEDS(nvmlInitWithFlags, 0U) ||
+      !NVML_SUCCEEDS(nvmlDeviceGetHandleByUUID, uuid.c_str(), &handle_)) {
+    throw Unsupported("NVML does not know " + uuid);
+  }
+  if (!NVML_SUCCEEDS(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, handle_, &card_))
+    card_ = handle_;
+}
+
+std::optional<Nvml> Nvml::open(const std::string& uuid) {
+  try {
+    return Nvml(uuid);
+  } catch (const Unsupported&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> Nvml::driver_version() const {
+  std::array<char, NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE> version{};
+  if (!NVML_SUCCEEDS(nvmlSystemGetDriverVersion, version.data(), version.size()))
+    return std::nullopt;
+  return version.data();
+}
+
+std::optional<double> Nvml::power_limit_w() const {
+  unsigned milliwatts = 0;
+  if (!NVML_SUCCEEDS(nvmlDeviceGetEnforcedPowerLimit, card_, &milliwatts) || milliwatts == UINT_MAX)
+    return std::nullopt;
+  return milliwatts / 1e3;
+}
+
+std::optional<std::vector<std::string>> Nvml::throttle_reasons() const {
+  unsigned long long bits = 0;
+  if (!NVML_SUCCEEDS(nvmlDeviceGetCurrentClocksEventReasons, card_, &bits) || bits == ULLONG_MAX)
+    return std::nullopt;
+  std::vector<std::string> reasons;
+  for (const auto& [bit, name] : reason_names) {
+    if ((bits & bit) != 0) reasons.emplace_back(name);
+  }
+  return reasons;
+}
+
+std::optional<int> Nvml::compute_processes() const {
+  std::array<nvmlProcessInfo_t, 256> processes{};
+  unsigned count = processes.size();
+  if (!NVML_SUCCEEDS(nvmlDeviceGetComputeRunningProcesses, handle_, &count, processes.data()))
+    return std::nullopt;
+  return count;
+}
+
+}  // namespace matdyno::cuda

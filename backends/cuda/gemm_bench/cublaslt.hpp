@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "backends/cuda/device/cuda_device.hpp"
+#include "suites/gemm/backend.hpp"
+
+namespace matdyno::cuda {
+
+/// A kernel for each algorithm that the library proposes for a problem.
+using VendorKernels = std::function<GemmKernels(const GemmProblem&)>;
+
+/// Throws `Unsupported` when the library is not installed.
+VendorKernels open_cublaslt(CudaDevice& device);
+
+}  // namespace matdyno::cuda

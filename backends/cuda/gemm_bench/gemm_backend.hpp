@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/cuda/device/cuda_device.hpp"
+#include "suites/gemm/backend.hpp"
+
+namespace matdyno::cuda {
+
+std::unique_ptr<GemmBackend> make_gemm_backend(CudaDevice& device);
+
+}  // namespace matdyno::cuda

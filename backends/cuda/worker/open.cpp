@@ -1,0 +1,22 @@
+#include "backends/cuda/worker/open.hpp"
+
+#include "backends/cuda/device/cuda_device.hpp"
+#include "backends/cuda/gemm_bench/gemm_backend.hpp"
+
+namespace matdyno::cuda {
+namespace {
+
+class EquippedDevice : public CudaDevice {
+ public:
+  explicit EquippedDevice(int ordinal) : CudaDevice(ordinal) {
+    provide<GemmBackend>([this] { return make_gemm_backend(*this); });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_device(const std::string& id) {
+  return std::make_unique<EquippedDevice>(std::stoi(id.substr(id.find(':') + 1)));
+}
+
+}  // namespace matdyno::cuda

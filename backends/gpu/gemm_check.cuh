@@ -1,0 +1,116 @@
+#pragma once
+
+// The reference that every GEMM is held against, for CUDA and HIP. It uses plain fp64 arithmetic
+// and shares no code with the kernels that it judges.
+
+#include <cstdint>
+
+#include "core/formats.hpp"
+#include "suites/gemm/check.hpp"
+
+namespace matdyno::gpu {
+
+constexpr int check_tile = 64;
+constexpr int check_depth = 16;
+constexpr int check_side = 16;  ///< Threads along each edge of a tile.
+constexpr int check_threads = check_side * check_side;
+constexpr int check_cell = check_tile / check_side;
+
+using CheckPanel = double[check_depth][check_tile + 1];
+
+/// A or B, as lines of length k.
+struct CheckedOperand {
+  const void* data;
+  Type type;
+  bool k_major;
+  std::int64_t lines, k, leading, stride;
+
+  __device__ void load(CheckPanel& panel, std::int64_t matrix, std::int64_t first_line,
+                       std::int64_t first_k) const {
+    for (int slot = threadIdx.x; slot < check_tile * check_depth; slot += check_threads) {
+      const int line = k_major ? slot / check_depth : slot % check_tile;
+      const int step = k_major ? slot % check_depth : slot / check_tile;
+      const std::int64_t l = first_line + line;
+      const std::int64_t s = first_k + step;
+      const std::int64_t index = matrix * stride + (k_major ? l * leading + s : s * leading + l);
+      panel[step][line] = l < lines && s < k ? load_element(data, type, index) : 0;
+    }
+  }
+};
+
+/// One thread's dot products. `Split` keeps each as an exact high sum and a small remainder.
+template <bool Split>
+struct CheckSums {
+  double high[check_cell][check_cell] = {};
+  double low[check_cell][check_cell] = {};
+
+  __device__ void add(const CheckPanel& a_panel, const CheckPanel& b_panel, double rounder) {
+#pragma unroll 2
+    for (int step = 0; step < check_depth; ++step) {
+#pragma unroll
+      for (int i = 0; i < check_cell; ++i) {
+#pragma unroll
+        for (int j = 0; j < check_cell; ++j) {
+          const double a = a_panel[step][i * check_side + threadIdx.x / check_side];
+          const double b = b_panel[step][j * check_side + threadIdx.x % check_side];
+          const double a_high = Split ? high_part(a, rounder) : a;
+          const double b_high = Split ? high_part(b, rounder) : b;
+          high[i][j] = fma(a_high, b_high, high[i][j]);
+          if (Split) low[i][j] = fma(a_high, b - b_high, fma(a - a_high, b, low[i][j]));
+        }
+      }
+    }
+  }
+};
+
+/// Writes one tally for each thread of the grid.
+template <bool Split>
+__global__ void __launch_bounds__(check_threads)
+    gemm_check_kernel(GemmProblem p, GemmOperands operands, GemmTolerance tolerance, double rounder,
+                      GemmTally* tallies) {
+  __shared__ CheckPanel a_panel;
+  __shared__ CheckPanel b_panel;
+  const CheckedOperand a{operands.a, p.input, a_is_k_major(p.layout), p.m, p.k, p.lda, p.stride_a};
+  const CheckedOperand b{operands.b, p.input, b_is_k_major(p.layout), p.n, p.k, p.ldb, p.stride_b};
+  const std::int64_t tiles_m = (p.m + check_tile - 1) / check_tile;
+  const std::int64_t tiles_n = (p.n + check_tile - 1) / check_tile;
+
+  GemmTally tally;
+  for (std::int64_t tile = blockIdx.x; tile < p.batch * tiles_m * tiles_n; tile += gridDim.x) {
+    const std::int64_t matrix = tile / (tiles_m * tiles_n);
+    const std::int64_t first_row = tile / tiles_n % tiles_m * check_tile;
+    const std::int64_t first_column = tile % tiles_n * check_tile;
+    CheckSums<Split> sums;
+    for (std::int64_t first_k = 0; first_k < p.k; first_k += check_depth) {
+      a.load(a_panel, matrix, first_row, first_k);
+      b.load(b_panel, matrix, first_column, first_k);
+      __syncthreads();
+      sums.add(a_panel, b_panel, rounder);
+      __syncthreads();
+    }
+
+    double dots[check_cell * check_cell];
+#pragma unroll
+    for (int cell = 0; cell < check_cell * check_cell; ++cell) {
+      dots[cell] = sums.high[cell / check_cell][cell % check_cell] +
+                   sums.low[cell / check_cell][cell % check_cell];
+    }
+#pragma unroll 1
+    for (int cell = 0; cell < check_cell * check_cell; ++cell) {
+      const std::int64_t row =
+          first_row + cell / check_cell * check_side + threadIdx.x / check_side;
+      const std::int64_t column =
+          first_column + cell % check_cell * check_side + threadIdx.x % check_side;
+      if (row >= p.m || column >= p.n) continue;
+      const double c = p.beta == 0 ? 0
+                                   : load_element(operands.c, p.output,
+                                                  matrix * p.stride_c + row * p.ldc + column);
+      const double d =
+          load_element(operands.d, p.output, matrix * p.stride_d + row * p.ldd + column);
+      tally.add(p, tolerance, (matrix * p.m + row) * p.n + column, dots[cell], c, d);
+    }
+  }
+  tallies[blockIdx.x * check_threads + threadIdx.x] = tally;
+}
+
+}  // namespace matdyno::gpu
