@@ -1,7 +1,12 @@
 #include "backends/cuda/device/describe.hpp"
+#include "backends/cuda/instr/services.hpp"
 #include "backends/cuda/worker/open.hpp"
 #include "worker/worker.hpp"
 
 int main() {
-  return matdyno::serve({.discover = matdyno::cuda::discover, .open = matdyno::cuda::open_device});
+  using namespace matdyno::cuda;
+  return matdyno::serve(
+      {.discover = discover,
+       .open = open_device,
+       .services = {{"instructions", instructions_service}, {"asm", asm_service}}});
 }

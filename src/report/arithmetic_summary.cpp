@@ -73,7 +73,8 @@ class TypeRow {
 
 std::string arithmetic_summary(const Results& results, const DeviceInfo& device,
                                TableFormat format) {
-  const auto peaks = results.select("peak", device.id);
+  auto peaks = results.select("peak", device.id);
+  std::erase_if(peaks, [](const CaseRecord* record) { return record->params.contains("blocks"); });
   const auto gemms = results.select("gemm", device.id);
   const auto problems = group_rivals(gemms);
   std::vector<std::string> types;

@@ -2,6 +2,7 @@
 
 #include "backends/cuda/device/cuda_device.hpp"
 #include "backends/cuda/gemm_bench/gemm_backend.hpp"
+#include "backends/cuda/instr/cuda_instructions.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -10,6 +11,8 @@ class EquippedDevice : public CudaDevice {
  public:
   explicit EquippedDevice(int ordinal) : CudaDevice(ordinal) {
     provide<GemmBackend>([this] { return make_gemm_backend(*this); });
+    provide<InstructionFacet>(
+        [this] { return make_instruction_facet(*this, stream(), Target{capability()}); });
   }
 };
 

@@ -77,7 +77,9 @@ Task task_for(const Bench& bench, const Json& problem, const Json& options) {
     return params;
   };
 
-  for (const auto& impl : options.value("impls", std::vector<std::string>{"matdyno", "vendor"})) {
+  std::vector<std::string> usual{"matdyno", "vendor"};
+  if (bench.device.facet<GemmBackend>().variants(setup.problem).empty()) usual = {"vendor"};
+  for (const auto& impl : options.value("impls", usual)) {
     if (impl != "matdyno") {
       add(impl);
       continue;
