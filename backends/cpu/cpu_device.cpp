@@ -1,0 +1,139 @@
+#include "backends/cpu/cpu_device.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "backends/cpu/affinity.hpp"
+#include "backends/cpu/cgroup.hpp"
+#include "backends/cpu/clock.hpp"
+#include "backends/cpu/describe.hpp"
+#include "core/clock.hpp"
+#include "core/formats.hpp"
+
+namespace matdyno::cpu {
+namespace {
+
+constexpr std::size_t mebibyte = 1 << 20;
+
+class CpuBatch final : public Batch {
+ public:
+  CpuBatch(const Launch& launch, int count, int cpu, const Batch*& last_run)
+      : launch_(launch), count_(count), cpu_(cpu), last_run_(last_run) {}
+  ~CpuBatch() override {
+    if (last_run_ == this) last_run_ = nullptr;
+  }
+
+  BatchTime run() override {
+    const AffinityScope pin(cpu_);
+    if (std::exchange(last_run_, this) != this) wait_for_sleeping_threads();
+    // Short launches would otherwise be charged for waking their threads. A first run makes each
+    // launch exactly once, because a check of work done in place depends on that.
+    if (std::exchange(has_run_, true) && count_ > 1) launch_(count_ - 1);
+    const double start = now_s();
+    for (int repetition = 0; repetition < count_; ++repetition) launch_(repetition);
+    const double seconds = now_s() - start;
+    return {seconds, seconds, infer_clock({read_clock_hz(), read_clock_hz(), read_clock_hz()})};
+  }
+
+ private:
+  const Launch& launch_;
+  int count_;
+  int cpu_;
+  const Batch*& last_run_;
+  bool has_run_ = false;
+};
+
+/// Calls `work(begin, end)` with one even part of `count` items for each member.
+void split(Team& team, std::size_t count,
+           const std::function<void(std::size_t, std::size_t)>& work) {
+  constexpr std::size_t worth_threads = 1 << 16;
+  if (count == 0) return;
+  if (count < worth_threads) return work(0, count);
+  const std::size_t members = team.size();
+  team.run([&](int member) { work(count * member / members, count * (member + 1) / members); });
+}
+
+const Chip* chip_at(int cpu) {
+  const AffinityScope pin(cpu);
+  return find_chip(identify_core());
+}
+
+}  // namespace
+
+CpuDevice::CpuDevice()
+    : topology_(read_topology()),
+      team_(topology_.core_cpus),
+      chip_(chip_at(topology_.core_cpus.front())),
+      info_(describe(topology_, chip_, team_)),
+      activity_(read_activity(topology_.sibling_cpus)) {
+  provide_facets();
+}
+
+std::int64_t CpuDevice::free_bytes() const {
+  // Libraries pack operands into buffers of their own, and the verifier does too.
+  const std::int64_t kept_back = (32 + 4 * team_.size()) * mebibyte;
+  return std::max<std::int64_t>(memory_room().free_bytes - kept_back, 0);
+}
+
+Buffer CpuDevice::allocate_unchecked(std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 * mebibyte;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, bytes >= huge_page ? huge_page : 256, bytes) != 0) {
+    throw DeviceError("not enough memory: the system refused " + std::to_string(bytes) + " bytes");
+  }
+  Buffer buffer(static_cast<std::byte*>(memory), [](std::byte* start) { std::free(start); });
+  if (bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+  // Pages count against the limit, and get their memory node, only once they are written.
+  set_bytes(memory, 0, bytes);
+  return buffer;
+}
+
+void CpuDevice::copy(void* to, const void* from, std::size_t bytes) {
+  split(team_, bytes, [&](std::size_t begin, std::size_t end) {
+    std::memcpy(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
+                end - begin);
+  });
+}
+
+void CpuDevice::set_bytes(void* device, std::uint8_t value, std::size_t bytes) {
+  split(team_, bytes, [&](std::size_t begin, std::size_t end) {
+    std::memset(static_cast<std::byte*>(device) + begin, value, end - begin);
+  });
+}
+
+void CpuDevice::fill(void* device, Type type, std::int64_t count, const Fill& fill) {
+  split(team_, count, [&](std::size_t begin, std::size_t end) {
+    const Fill own = fill;  // Unlike `fill`, this cannot be among the bytes that are stored.
+    const Type own_type = type;
+    for (std::size_t i = begin; i < end; ++i) {
+      store_element(device, own_type, i, fill_value(own, own_type, i));
+    }
+  });
+}
+
+std::uint64_t CpuDevice::checksum(const void* device, std::size_t bytes) {
+  std::atomic<std::uint64_t> total = 0;
+  split(team_, bytes / sizeof(std::uint64_t), [&](std::size_t begin, std::size_t end) {
+    std::uint64_t sum = 0;
+    for (std::size_t i = begin; i < end; ++i) {
+      sum += checksum_term(static_cast<const std::uint64_t*>(device)[i], i);
+    }
+    total += sum;
+  });
+  return total;
+}
+
+std::unique_ptr<Batch> CpuDevice::batch(const Launch& launch, int count, Batching /*batching*/) {
+  return std::make_unique<CpuBatch>(launch, count, team_.cpus().front(), last_batch_);
+}
+
+bool CpuDevice::is_shared() {
+  const Activity before = std::exchange(activity_, read_activity(topology_.sibling_cpus));
+  return others_were_busy(before, activity_, static_cast<int>(topology_.sibling_cpus.size()));
+}
+
+}  // namespace matdyno::cpu

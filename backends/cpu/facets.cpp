@@ -1,0 +1,12 @@
+#include "backends/cpu/cpu_device.hpp"
+#include "backends/cpu/gemm/cpu_gemm.hpp"
+#include "backends/cpu/probes/instructions.hpp"
+
+namespace matdyno::cpu {
+
+void CpuDevice::provide_facets() {
+  provide<GemmBackend>([this] { return make_gemm_backend(team_); });
+  provide<InstructionFacet>([this] { return make_instruction_facet(team_, chip_); });
+}
+
+}  // namespace matdyno::cpu

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/cpu/team.hpp"
+#include "suites/gemm/backend.hpp"
+
+namespace matdyno::cpu {
+
+std::unique_ptr<GemmBackend> make_gemm_backend(Team& team);
+
+}  // namespace matdyno::cpu

@@ -1,0 +1,196 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "backends/cpu/gemm/rival.hpp"
+#include "backends/cpu/libraries/onednn.hpp"
+#include "core/gemm_layout.hpp"
+
+namespace matdyno::cpu {
+namespace {
+
+using Handle = OneDnn::Handle;
+
+/// The descriptors of A, B and D.
+using Matrices = std::array<Handle, 3>;
+
+Handle describe(const OneDnn& dnnl, Type type, const MatrixExtent& stored, bool transposed) {
+  std::vector<std::int64_t> sizes{stored.rows, stored.columns};
+  std::vector<std::int64_t> strides{stored.leading, 1};
+  if (transposed) {
+    std::ranges::reverse(sizes);
+    std::ranges::reverse(strides);
+  }
+  if (stored.batch > 1) {
+    // A matrix that the whole batch shares is a batch of one, which the library broadcasts.
+    const bool shared = stored.stride == 0;
+    sizes.insert(sizes.begin(), shared ? 1 : stored.batch);
+    strides.insert(strides.begin(), shared ? stored.rows * stored.leading : stored.stride);
+  }
+  return dnnl.describe(type, sizes, strides);
+}
+
+/// alpha and beta, as steps after the product. They are taken in fp32.
+Handle scaling_steps(const OneDnn& dnnl, const GemmProblem& p) {
+  Handle steps = dnnl.create("dnnl_post_ops_create", "dnnl_post_ops_destroy");
+  const auto alpha = static_cast<float>(p.alpha);
+  const auto beta = static_cast<float>(p.beta);
+  constexpr int linear_in_2 = 0x7f, linear_in_3 = 0x26, no_zero_point = 0, type_of_d = 0;
+  if (dnnl.major_version() == 2) {
+    if (alpha != 1) {
+      dnnl.call("dnnl_post_ops_append_eltwise", steps.get(), 1.0F, linear_in_2, alpha, 0.0F);
+    }
+    if (beta != 0) dnnl.call("dnnl_post_ops_append_sum", steps.get(), beta);
+  } else {
+    if (alpha != 1)
+      dnnl.call("dnnl_post_ops_append_eltwise", steps.get(), linear_in_3, alpha, 0.0F);
+    if (beta != 0) {
+      dnnl.call("dnnl_post_ops_append_sum", steps.get(), beta, no_zero_point, type_of_d);
+    }
+  }
+  return steps;
+}
+
+Handle attributes_for(const OneDnn& dnnl, const GemmProblem& problem) {
+  Handle attributes = dnnl.create("dnnl_primitive_attr_create", "dnnl_primitive_attr_destroy");
+  // An environment variable could otherwise let fp32 be multiplied as bf16.
+  constexpr int strict = 0;
+  constexpr const char* set_mode = "dnnl_primitive_attr_set_fpmath_mode";
+  if (dnnl.library().find<void()>(set_mode) != nullptr)
+    dnnl.call(set_mode, attributes.get(), strict);
+  dnnl.call("dnnl_primitive_attr_set_post_ops", attributes.get(),
+            scaling_steps(dnnl, problem).get());
+  return attributes;
+}
+
+constexpr const char* destroy_descriptor = "dnnl_primitive_desc_destroy";
+
+/// The primitive descriptors of every kernel that takes the problem.
+std::vector<Handle> implementations_in_3(const OneDnn& dnnl, const Matrices& matrices,
+                                         const Handle& attributes) {
+  const auto& [a, b, d] = matrices;
+  const Handle cursor =
+      dnnl.create("dnnl_matmul_primitive_desc_create", destroy_descriptor, dnnl.engine(), a.get(),
+                  b.get(), nullptr, d.get(), attributes.get());
+  std::vector<Handle> found;
+  do {
+    found.push_back(dnnl.create("dnnl_primitive_desc_clone", destroy_descriptor, cursor.get()));
+  } while (dnnl.library().get<int(void*)>("dnnl_primitive_desc_next_impl")(cursor.get()) == 0);
+  return found;
+}
+
+std::vector<Handle> implementations_in_2(const OneDnn& dnnl, const Matrices& matrices,
+                                         const Handle& attributes) {
+  const auto& [a, b, d] = matrices;
+  const Handle matmul = OneDnn::descriptor_storage();
+  dnnl.call("dnnl_matmul_desc_init", matmul.get(), a.get(), b.get(), nullptr, d.get());
+  const Handle cursor =
+      dnnl.create("dnnl_primitive_desc_iterator_create", "dnnl_primitive_desc_iterator_destroy",
+                  matmul.get(), attributes.get(), dnnl.engine(), nullptr);
+  const SharedLibrary& library = dnnl.library();
+  std::vector<Handle> found;
+  do {
+    found.emplace_back(
+        library.get<void*(void*)>("dnnl_primitive_desc_iterator_fetch")(cursor.get()),
+        library.get<int(void*)>(destroy_descriptor));
+  } while (library.get<int(void*)>("dnnl_primitive_desc_iterator_next")(cursor.get()) == 0);
+  return found;
+}
+
+/// Refuses what the library would get wrong by design, which is no fault of the machine.
+void require_full_accuracy(const OneDnn& dnnl, const GemmProblem& p) {
+  if (p.accumulator == Type::fp16) throw Unsupported("oneDNN sums fp16 products in fp32 only");
+  if (p.input != Type::int8) return;
+  if (p.alpha != 1 || p.beta != 0) {
+    throw Unsupported("oneDNN applies alpha and beta in fp32, which is not exact for int32");
+  }
+#ifdef __x86_64__
+  constexpr std::array without_vnni{0x1, 0x3, 0x7, 0x27};  // SSE4.1, AVX, AVX2 and AVX-512.
+  const int instructions = dnnl.library().get<int()>("dnnl_get_effective_cpu_isa")();
+  if (std::ranges::count(without_vnni, instructions) != 0) {
+    throw Unsupported("without VNNI, oneDNN saturates sums of int8 products at 16 bits");
+  }
+#endif
+}
+
+class OneDnnKernel final : public GemmKernel {
+ public:
+  OneDnnKernel(const OneDnn& dnnl, const GemmProblem& problem, const Matrices& matrices,
+               const Handle& implementation, int threads)
+      : dnnl_(dnnl),
+        problem_(problem),
+        primitive_(dnnl.primitive(implementation)),
+        memories_{dnnl.memory(matrices[0]), dnnl.memory(matrices[1]), dnnl.memory(matrices[2])},
+        name_(dnnl.kernel_name(implementation)),
+        threads_(threads) {}
+
+  void launch(const GemmOperands& operands) override {
+    using Argument = OneDnn::Argument;
+    const auto& [a, b, d] = memories_;
+    copy_c_to_d(problem_, operands);
+    dnnl_.point_at(a, operands.a);
+    dnnl_.point_at(b, operands.b);
+    dnnl_.point_at(d, operands.d);
+    dnnl_.execute(primitive_, std::array{Argument{Argument::source, a.get()},
+                                         Argument{Argument::weights, b.get()},
+                                         Argument{Argument::destination, d.get()}});
+  }
+
+  [[nodiscard]] Json details() const override {
+    return {{"library", "oneDNN"},
+            {"library_version", dnnl_.version()},
+            {"algorithm", name_},
+            {"threads", threads_}};
+  }
+
+ private:
+  const OneDnn& dnnl_;
+  GemmProblem problem_;
+  Handle primitive_;
+  std::array<Handle, 3> memories_;
+  std::string name_;
+  int threads_;
+};
+
+class OneDnnRival final : public Rival {
+ public:
+  explicit OneDnnRival(const Team& team) : team_(team) {}
+
+  GemmKernels kernels(const GemmProblem& p) override {
+    if (p.input == Type::fp64 || p.input == Type::tf32) return {};
+    const OneDnn& dnnl = dnnl_ ? *dnnl_ : dnnl_.emplace(team_);
+    require_full_accuracy(dnnl, p);
+    const Matrices matrices{describe(dnnl, p.input, extent_of_a(p), !a_is_k_major(p.layout)),
+                            describe(dnnl, p.input, extent_of_b(p), b_is_k_major(p.layout)),
+                            describe(dnnl, p.output, extent_of_d(p), false)};
+    const auto list = dnnl.major_version() == 2 ? implementations_in_2 : implementations_in_3;
+
+    GemmKernels kernels;
+    for (const Handle& implementation : list(dnnl, matrices, attributes_for(dnnl, p))) {
+      // Its reference loops are a thousand times slower, and nobody's rival.
+      if (dnnl.kernel_name(implementation).find("ref") != std::string::npos) continue;
+      kernels.push_back(
+          std::make_unique<OneDnnKernel>(dnnl, p, matrices, implementation, team_.size()));
+    }
+    if (kernels.empty()) {
+      throw Unsupported(
+          fmt::format("oneDNN {} has only a reference loop for this on this CPU", dnnl.version()));
+    }
+    return kernels;
+  }
+
+ private:
+  const Team& team_;
+  std::optional<OneDnn> dnnl_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rival> onednn_rival(const Team& team) {
+  return std::make_unique<OneDnnRival>(team);
+}
+
+}  // namespace matdyno::cpu

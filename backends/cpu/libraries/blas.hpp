@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "backends/cpu/team.hpp"
+#include "core/shared_library.hpp"
+
+namespace matdyno::cpu {
+
+/// A library with the CBLAS interface and 32-bit sizes, with a thread on each of the team's CPUs.
+struct Blas {
+  SharedLibrary library;
+  std::string name;
+  std::string version;
+  std::string kernels;  ///< The library's name for the kernels that it chose; may be empty.
+  int threads = 0;
+};
+
+// Both throw `Unsupported` when the library is missing.
+Blas load_openblas(const Team& team);
+Blas load_mkl(const Team& team);
+
+}  // namespace matdyno::cpu

@@ -1,0 +1,1 @@
+matdyno_test(npy LINK matdyno_core)
