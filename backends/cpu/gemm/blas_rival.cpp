@@ -78,8 +78,8 @@ GemmKernels kernels_of(const Blas& blas, const GemmProblem& problem) {
   using Kernel = BlasKernel<T>;
   GemmKernels kernels;
   kernels.push_back(std::make_unique<Kernel>(blas, problem, nullptr));
-  auto* batched = blas.library.find<typename Kernel::Batched>(Kernel::batch_name);
-  if (batched != nullptr && suits_batched_call(problem)) {
+  if (blas.takes_batches && suits_batched_call(problem)) {
+    auto* batched = blas.library.get<typename Kernel::Batched>(Kernel::batch_name);
     kernels.push_back(std::make_unique<Kernel>(blas, problem, batched));
   }
   return kernels;

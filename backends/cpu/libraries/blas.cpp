@@ -77,7 +77,8 @@ Blas load_openblas(const Team& team) {
 Blas load_mkl(const Team& team) {
   setenv("MKL_INTERFACE_LAYER", "LP64", 1);
   Blas blas{.library = load_threaded_library({"libmkl_rt.so.3", "libmkl_rt.so.2"}, team),
-            .name = "MKL"};
+            .name = "MKL",
+            .takes_batches = true};
   // Only the first call loads OpenMP, which must not find this thread pinned.
   const AffinityScope restore;
   blas.threads = blas.library.get<int()>("MKL_Get_Max_Threads")();

@@ -14,6 +14,8 @@ struct Blas {
   std::string version;
   std::string kernels;  ///< The library's name for the kernels that it chose; may be empty.
   int threads = 0;
+  /// Whether to use `?gemm_batch_strided`. OpenBLAS 0.3.34 has it, but crashes on small matrices.
+  bool takes_batches = false;
 };
 
 // Both throw `Unsupported` when the library is missing.
