@@ -4,13 +4,13 @@ namespace matdyno::cpu {
 namespace {
 
 const std::vector<Chip>& chips() {
-#define CHIP(name, vendor, family, issue, fp64, fp32, fp16, bf16, int8, matrix_fp16, matrix_bf16, \
+#define CHIP(name, vendor, family, width, fp64, fp32, fp16, bf16, int8, matrix_fp16, matrix_bf16, \
              matrix_int8, source, ...)                                                            \
   {name,                                                                                          \
    vendor,                                                                                        \
    family,                                                                                        \
    {__VA_ARGS__},                                                                                 \
-   issue,                                                                                         \
+   width,                                                                                         \
    {{false, "fp64", fp64},                                                                        \
     {false, "fp32", fp32},                                                                        \
     {false, "fp16", fp16},                                                                        \

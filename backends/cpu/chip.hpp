@@ -22,7 +22,7 @@ struct Chip {
   std::string_view vendor;
   unsigned family;
   std::vector<Models> models;
-  int issue;
+  int pipe_bits;
   std::vector<Rate> rates;
   std::string_view source;
 

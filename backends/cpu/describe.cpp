@@ -61,8 +61,12 @@ bool cores_differ(Team& team) {
 std::string why_cores_fall_short(Team& team) {
   if (cores_differ(team)) return "the cores are of different kinds, and the limit is the fastest's";
   if (!under_hypervisor()) return {};
-  const double real = count_real_cores(team);
-  if (real > 0.8 * team.size()) return {};
+  // A host can wake two virtual CPUs on one core, and needs a moment to part them.
+  double real = 0;
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    real = std::max(real, count_real_cores(team));
+    if (real > 0.8 * team.size()) return {};
+  }
   return fmt::format("the {} virtual cores share physical ones, and together work like {:.1f}",
                      team.size(), real);
 }

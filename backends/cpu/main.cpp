@@ -1,4 +1,5 @@
 #include "backends/cpu/cpu_device.hpp"
+#include "backends/cpu/probes/services.hpp"
 #include "worker/worker.hpp"
 
 int main() {
@@ -6,5 +7,7 @@ int main() {
   return matdyno::serve({
       .discover = [] { return std::vector{CpuDevice().info()}; },
       .open = [](const std::string& /*id*/) { return std::make_unique<CpuDevice>(); },
+      .services = {{"instructions", matdyno::cpu::instructions_service},
+                   {"asm", matdyno::cpu::asm_service}},
   });
 }

@@ -57,7 +57,7 @@ TEST(CpuCatalogue, CodeOfAnotherInstructionIsNotNative) {
   EXPECT_EQ(Disassembly(mislabelled).code(1).lowering, Lowering::unverified);
 }
 
-TEST(CpuCatalogue, ANarrowFormIsBoundByIssueAndAnUnknownChipByNothing) {
+TEST(CpuCatalogue, ANarrowFormGetsItsShareOfThePipeAndAnUnknownChipNoLimit) {
   const Row& two_doubles = catalogue_rows().front();
   EXPECT_EQ(limit_of(two_doubles, find_chip({"amd", 0x1a, 0x02})), 4);
   EXPECT_EQ(limit_of(two_doubles, nullptr), 0);

@@ -116,6 +116,14 @@ void require_full_accuracy(const OneDnn& dnnl, const GemmProblem& p) {
 #endif
 }
 
+bool is_contender(const std::string& kernel, Type input) {
+  // Version 3 also offers its kernels from before VNNI, which saturate, on chips that have it.
+  const bool saturates =
+      input == Type::int8 && (kernel.ends_with(":avx512_core") || kernel.ends_with(":avx2"));
+  // The reference loops are there to be right, and are nobody's rival.
+  return !saturates && kernel.find("ref") == std::string::npos;
+}
+
 class OneDnnKernel final : public GemmKernel {
  public:
   OneDnnKernel(const OneDnn& dnnl, const GemmProblem& problem, const Matrices& matrices,
@@ -170,8 +178,7 @@ class OneDnnRival final : public Rival {
 
     GemmKernels kernels;
     for (const Handle& implementation : list(dnnl, matrices, attributes_for(dnnl, p))) {
-      // Its reference loops are a thousand times slower, and nobody's rival.
-      if (dnnl.kernel_name(implementation).find("ref") != std::string::npos) continue;
+      if (!is_contender(dnnl.kernel_name(implementation), p.input)) continue;
       kernels.push_back(
           std::make_unique<OneDnnKernel>(dnnl, p, matrices, implementation, team_.size()));
     }

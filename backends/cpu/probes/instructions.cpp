@@ -41,18 +41,6 @@ Instruction instruction_of(const Row& row, const Chip* chip) {
           .unsupported = why_unsupported(row)};
 }
 
-const Row& row_of(const Instruction& instruction) {
-  for (const Row& row : catalogue_rows()) {
-    if (row.mnemonic == instruction.name && row.form == instruction.form) return row;
-  }
-  throw Unsupported("the CPU catalogue has no " + instruction.name);
-}
-
-void require_registers(const Row& row, int ilp) {
-  if (ilp >= 1 && ilp <= row.max_ilp()) return;
-  throw Unsupported(fmt::format("{} registers allow an ILP of 1 to {}", row.form, row.max_ilp()));
-}
-
 class CpuInstructions final : public InstructionFacet {
  public:
   CpuInstructions(Team& team, const Chip* chip) : team_(team), chip_(chip) {}
@@ -80,9 +68,8 @@ class CpuInstructions final : public InstructionFacet {
 
   std::unique_ptr<Probe> load(const Instruction& instruction, ProbeShape shape,
                               std::uint64_t seed) override {
-    const Row& row = row_of(instruction);
+    const Row& row = row_for(instruction, shape.ilp);
     if (!has(row.feature)) throw Unsupported(why_unsupported(row));
-    require_registers(row, shape.ilp);
     if (shape.warps != 1) throw Unsupported("a CPU runs one thread on a core, so warps must be 1");
     if (shape.blocks > team_.size()) {
       throw Unsupported(fmt::format("a block is a core, and this process has {}", team_.size()));
@@ -117,10 +104,13 @@ std::vector<Instruction> list_instructions(const Chip* chip) {
   return instructions;
 }
 
-std::string probe_listing(const Instruction& instruction, int ilp) {
-  const Row& row = row_of(instruction);
-  require_registers(row, ilp);
-  return Disassembly(row).listing(ilp);
+const Row& row_for(const Instruction& instruction, int ilp) {
+  for (const Row& row : catalogue_rows()) {
+    if (row.mnemonic != instruction.name || row.form != instruction.form) continue;
+    if (ilp >= 1 && ilp <= row.max_ilp()) return row;
+    throw Unsupported(fmt::format("{} registers allow an ILP of 1 to {}", row.form, row.max_ilp()));
+  }
+  throw Unsupported("the CPU catalogue has no " + instruction.name);
 }
 
 std::unique_ptr<InstructionFacet> make_instruction_facet(Team& team, const Chip* chip) {

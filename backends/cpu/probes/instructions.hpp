@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "backends/cpu/chip.hpp"
+#include "backends/cpu/probes/catalogue.hpp"
 #include "backends/cpu/team.hpp"
 #include "device/instruction_facet.hpp"
 
@@ -13,8 +13,8 @@ namespace matdyno::cpu {
 /// The catalogue as it stands on this processor. `chip` is null when its limits are unknown.
 std::vector<Instruction> list_instructions(const Chip* chip);
 
-/// The machine code of a probe, whether or not this processor can run it.
-std::string probe_listing(const Instruction& instruction, int ilp);
+/// Throws `Unsupported` when there is no such row, or the registers do not allow that ILP.
+const Row& row_for(const Instruction& instruction, int ilp);
 
 std::unique_ptr<InstructionFacet> make_instruction_facet(Team& team, const Chip* chip);
 

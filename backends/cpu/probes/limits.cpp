@@ -19,11 +19,13 @@ const Row* widest_row(bool matrix, std::string_view type) {
 
 double limit_of(const Row& row, const Chip* chip) {
   if (chip == nullptr) return 0;
+  if (row.is_matrix()) return chip->fma_per_cycle(true, type_of(row));
   // 16-bit dot products use the same multipliers as 8-bit ones, with half as many terms.
   const double widest = row.a.name == elements::int16.name
-                            ? chip->fma_per_cycle(row.is_matrix(), elements::int8.name) / 2
-                            : chip->fma_per_cycle(row.is_matrix(), type_of(row));
-  return std::min(widest, chip->issue * row.fma());
+                            ? chip->fma_per_cycle(false, elements::int8.name) / 2
+                            : chip->fma_per_cycle(false, type_of(row));
+  const double operand_bits = 8 * row.fma() * row.a.bytes;
+  return widest * std::min(1.0, operand_bits / chip->pipe_bits);
 }
 
 }  // namespace matdyno::cpu

@@ -19,9 +19,10 @@ namespace {
 // slices that each start anew, and are long enough for the cut to cost about 0.1%.
 constexpr std::int64_t slice_trips = 2048;
 constexpr std::int64_t warm_up_trips = 256;
+constexpr double stays_warm_s = 500e-6;
 /// A reading takes 5 µs of the timed span.
 constexpr double reading_period_s = 2e-3;
-constexpr int closing_readings = 4;
+constexpr int closing_readings = 3;
 
 /// What one thread did in the latest run.
 struct alignas(128) Lane {
@@ -94,9 +95,10 @@ class LoopProbe final : public Probe {
       output->assign(data_.output_bytes(), poison);
     }
     lane.slices_agree = true;
+    lane.readings_hz.clear();
+    if (now_s() - lane.end_s < stays_warm_s) return;
     // The first reading on a thread calibrates, and wide units take microseconds to power up.
     read_clock_hz();
-    lane.readings_hz.clear();
     data_.run(warm_up_trips, lane.later_slice);
   }
 

@@ -26,7 +26,12 @@ std::int64_t iterations_for(Probe& probe, double (*length)(std::span<const WarpS
   probe.launch(1);
   for (std::int64_t iterations = 1; iterations <= most_iterations;) {
     probe.launch(iterations);
-    const double found = length(probe.spans());
+    double found = length(probe.spans());
+    if (found >= enough) {
+      // An interrupted run would pass for a long one too.
+      probe.launch(iterations);
+      found = std::min(found, length(probe.spans()));
+    }
     if (found >= enough) return iterations;
     const double growth = 1.1 * enough / std::max(found, enough / most_growth);
     iterations = static_cast<std::int64_t>(std::ceil(iterations * growth));
