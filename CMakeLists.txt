@@ -25,7 +25,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(src)
 add_subdirectory(backends)
-matdyno_add_parts(examples)
+matdyno_add_parts(examples/*)
 if(MATDYNO_TESTS)
   enable_testing()
   add_subdirectory(tests)

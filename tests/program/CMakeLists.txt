@@ -1,0 +1,1 @@
+matdyno_test(program LINK matdyno_supervise)

@@ -1,0 +1,88 @@
+#include "tests/scripted/device.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <new>
+
+#include "core/clock.hpp"
+#include "core/formats.hpp"
+
+namespace matdyno::scripted {
+
+constexpr double clock_hz = 1e9;
+
+class ScriptedDevice::TimedBatch : public Batch {
+ public:
+  TimedBatch(ScriptedDevice& device, const Launch& launch, int count)
+      : device_(device), launch_(launch), count_(count) {}
+
+  BatchTime run() override {
+    device_.timer_factor_ = 1;
+    const double start = now_s();
+    for (int repetition = 0; repetition < count_; ++repetition) launch_(repetition);
+    const double seconds = now_s() - start;
+    return {seconds * device_.timer_factor_, seconds, Clock{clock_hz}};
+  }
+
+ private:
+  ScriptedDevice& device_;
+  const Launch& launch_;
+  int count_;
+};
+
+ScriptedDevice::ScriptedDevice(int ordinal, Json script)
+    : script_(std::move(script)),
+      info_{.id = fmt::format("cuda:{}", ordinal),
+            .name = "Scripted",
+            .uuid = script_.value("uuid", fmt::format("GPU-abc{}", ordinal)),
+            .arch = "scripted",
+            .units = 2,
+            .unit_name = "SM",
+            .top_clock_hz = clock_hz,
+            .memory_bytes = 1 << 30,
+            .rates = {{"fma", "fp32", script_.value("fma_per_cycle", 128.0)}}} {
+  provide<GemmBackend>([this] { return make_gemm_backend(*this); });
+}
+
+std::int64_t ScriptedDevice::free_bytes() const {
+  return script_.value("free_bytes", info_.memory_bytes);
+}
+
+Buffer ScriptedDevice::allocate_unchecked(std::size_t bytes) {
+  static constexpr std::align_val_t alignment{256};
+  return {new (alignment) std::byte[bytes],
+          [](std::byte* memory) { operator delete[](memory, alignment); }};
+}
+
+void ScriptedDevice::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) std::memcpy(to, from, bytes);
+}
+
+void ScriptedDevice::set_bytes(void* device, std::uint8_t value, std::size_t bytes) {
+  std::memset(device, value, bytes);
+}
+
+void ScriptedDevice::fill(void* device, Type type, std::int64_t count, const Fill& fill) {
+  for (std::int64_t index = 0; index < count; ++index)
+    store_element(device, type, index, fill_value(fill, type, index));
+}
+
+std::uint64_t ScriptedDevice::checksum(const void* device, std::size_t bytes) {
+  std::uint64_t sum = 0;
+  for (std::size_t index = 0; index < bytes / sizeof sum; ++index) {
+    sum += checksum_term(static_cast<const std::uint64_t*>(device)[index], index);
+  }
+  return sum;
+}
+
+std::unique_ptr<Batch> ScriptedDevice::batch(const Launch& launch, int count,
+                                             Batching /*batching*/) {
+  return std::make_unique<TimedBatch>(*this, launch, count);
+}
+
+std::optional<std::vector<std::string>> ScriptedDevice::throttle_reasons() {
+  return script_.value("throttle_reasons", std::vector<std::string>{});
+}
+
+}  // namespace matdyno::scripted

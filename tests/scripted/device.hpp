@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "device/device.hpp"
+#include "suites/gemm/backend.hpp"
+
+namespace matdyno::scripted {
+
+/// A make-believe GPU in host memory, which does what its script says.
+class ScriptedDevice : public Device {
+ public:
+  ScriptedDevice(int ordinal, Json script);
+  ~ScriptedDevice() override { release_facets(); }
+
+  [[nodiscard]] const Json& script() const { return script_; }
+
+  /// Scales the device's timer for the batch that is running.
+  void distort_timer(double factor) { timer_factor_ = factor; }
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  [[nodiscard]] std::int64_t free_bytes() const override;
+  void upload(void* device, const void* host, std::size_t bytes) override {
+    copy(device, host, bytes);
+  }
+  void download(void* host, const void* device, std::size_t bytes) override {
+    copy(host, device, bytes);
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void set_bytes(void* device, std::uint8_t value, std::size_t bytes) override;
+  void fill(void* device, Type type, std::int64_t count, const Fill& fill) override;
+  std::uint64_t checksum(const void* device, std::size_t bytes) override;
+  void synchronize() override {}
+  std::unique_ptr<Batch> batch(const Launch& launch, int count, Batching batching) override;
+  std::optional<std::vector<std::string>> throttle_reasons() override;
+  bool is_shared() override { return script_.value("shared", false); }
+
+ private:
+  class TimedBatch;
+
+  Buffer allocate_unchecked(std::size_t bytes) override;
+
+  Json script_;
+  DeviceInfo info_;
+  double timer_factor_ = 1;
+};
+
+std::unique_ptr<GemmBackend> make_gemm_backend(ScriptedDevice& device);
+
+}  // namespace matdyno::scripted

@@ -1,0 +1,31 @@
+#include "tests/scripted/script.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "core/file.hpp"
+#include "matdyno/error.hpp"
+
+namespace matdyno::scripted {
+
+Json read_script() { return Json::parse(read_file(install_prefix() / "script.json", 1 << 20)); }
+
+void perform(const std::string& act) {
+  if (act == "crash") std::raise(SIGKILL);
+  if (act == "throw") throw DeviceError("a scripted failure");
+  if (act == "chatter") fmt::print("{{\"done\": \"a library talks\"}}\n");
+  if (act != "hang") return;
+  OutputFile(install_prefix() / "hanging", OutputFile::Mode::append)
+      .write(fmt::format("{}\n", getpid()));
+  for (;;) pause();
+}
+
+std::size_t count_event(const std::string& event) {
+  const auto path = install_prefix() / event;
+  OutputFile(path, OutputFile::Mode::append).write(".");
+  return file_size(path) - 1;
+}
+
+}  // namespace matdyno::scripted

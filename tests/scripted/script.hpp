@@ -1,0 +1,28 @@
+#pragma once
+
+// The script is script.json at the top of the staged install. Every field is optional.
+//
+//   discover       an act, or "absent"
+//   open           the acts of the first, second, ... opening of a device; the last one repeats
+//   devices        one object for each device, whose fields override the script's
+//   uuid, free_bytes, fma_per_cycle, shared, throttle_reasons
+//   gemm           an act for each "IMPL M", as in {"vendor 32": "crash"}
+//
+// The acts are "crash", "hang", "throw" and "chatter", and for GEMM also "wrong", "nothing",
+// "zero_time" and "tenth_time".
+
+#include <string>
+
+#include "core/json.hpp"
+
+namespace matdyno::scripted {
+
+Json read_script();
+
+/// Does one of the acts that need no device, and ignores any other.
+void perform(const std::string& act);
+
+/// How often any worker of this stage has called it with `event` before.
+std::size_t count_event(const std::string& event);
+
+}  // namespace matdyno::scripted
