@@ -1,0 +1,30 @@
+# Everything that `make run` and `make test` need, without root. See docs/building.md.
+name: matdyno
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - binutils
+  - cmake
+  - ninja
+  - make
+  - pkg-config
+  - cli11
+  - fmt
+  - nlohmann_json
+  - gtest
+  - gmock
+  - libhwloc
+  - libhwy
+  - openblas
+  - onednn
+  # For NVIDIA GPUs. CUDA 12 also builds for Volta.
+  - cuda-version=12.9
+  - cuda-nvcc
+  - cuda-cuobjdump
+  - cuda-nvdisasm
+  - cuda-nvml-dev
+  - cuda-nvrtc-dev
+  - libcublas-dev
+  - cudnn

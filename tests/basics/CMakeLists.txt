@@ -1,0 +1,1 @@
+matdyno_test(basics LINK matdyno_cli matdyno_measure)
