@@ -14,7 +14,10 @@ namespace {
 void declare_commands(matdyno::Command& root) {
   add_run_command(root);
   add_devices_command(root);
+  add_instr_command(root);
+  add_peak_command(root);
   add_gemm_command(root);
+  add_asm_command(root);
 }
 
 /// A results file must not take the number of a standard stream that the caller closed.

@@ -19,6 +19,7 @@ namespace {
 
 /// In the order in which the main job runs them.
 constexpr std::array main_job_suites{
+    "instr",
     "peak",
     "gemm",
 };

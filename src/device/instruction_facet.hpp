@@ -106,6 +106,9 @@ struct SweepDefaults {
   std::vector<int> warps;
   double run_cycles = 0;  ///< The least length of a run that the device can time well.
   int samples = 0;        ///< The least number of pairs of runs for a cell.
+  /// How often a cell that does not settle may try runs four times as long. Where noise comes from
+  /// interruptions, as on a CPU, more samples help instead.
+  int lengthenings = 0;
 };
 
 class InstructionFacet : public Facet {

@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "report/instr_table.hpp"
 #include "report/outcome.hpp"
 
 namespace matdyno {
 
 constexpr std::array sections{
     arithmetic_summary,
+    instr_summary,
 };
 
 std::string summary(const Results& results, TableFormat format) {

@@ -37,7 +37,8 @@ class CudaInstructions final : public InstructionFacet {
     return {.ilp = {1, 2, 3, 4, 5, 6, 7, 8},
             .warps = {1, 2, 4, 8, 16, 32},
             .run_cycles = 40'000,
-            .samples = 3};
+            .samples = 3,
+            .lengthenings = 2};
   }
 
   [[nodiscard]] std::vector<PeakPlan> peak_plans() const override {

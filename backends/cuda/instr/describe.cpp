@@ -23,9 +23,11 @@ Instruction describe(const Row& row, Target target) {
 
 // Several warps on each of an SM's four schedulers, so that one's loop overhead hides behind the
 // others' work.
-ProbeShape saturating_shape(Family family, int units) {
-  if (family == Family::tcgen05) return {.ilp = 1, .warps = 4, .blocks = units};
-  if (family == Family::wgmma) return {.ilp = 1, .warps = 8, .blocks = units};
+ProbeShape saturating_shape(const Row& row, int units) {
+  // Packed 16-bit FMAs alternate between two pipes, which doubles the chains that they need.
+  if (row.family == Family::fma) return {.ilp = row.n > 1 ? 8 : 4, .warps = 32, .blocks = units};
+  if (row.family == Family::tcgen05) return {.ilp = 1, .warps = 4, .blocks = units};
+  if (row.family == Family::wgmma) return {.ilp = 1, .warps = 8, .blocks = units};
   return {.ilp = 4, .warps = 16, .blocks = units};
 }
 
@@ -55,7 +57,7 @@ std::vector<PeakPlan> peak_plans_for(Target target, int units) {
       plan = plans.insert(plan, {lacking, {.blocks = units}});
     }
     if (row.peak.has(target) && row.targets.has(target) && !row.emulated.has(target)) {
-      *plan = {instruction, saturating_shape(row.family, units)};
+      *plan = {instruction, saturating_shape(row, units)};
     }
   }
   return plans;

@@ -48,6 +48,7 @@ std::uint64_t Element::encode(double value) const {
 
 double Element::decode(std::uint64_t code) const {
   if (bits == 64) return std::bit_cast<double>(code);
+  if (fraction_bits == 23) return std::bit_cast<float>(static_cast<std::uint32_t>(code));
   if (!is_integer()) return matdyno::decode(format_of(*this), code >> unused_bits(*this));
   const bool negative = is_signed && code >> (bits - 1) != 0;
   return static_cast<double>(code) - (negative ? power_of_two(bits) : 0);

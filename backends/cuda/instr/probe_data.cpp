@@ -84,6 +84,7 @@ void write_slot(std::span<std::uint8_t> bytes, const Slot& slot, const Element& 
 ProbeData::ProbeData(const Row& row, int chains, Kind kind, std::uint64_t seed)
     : row_(&row),
       kind_(kind),
+      error_per_round_(error_per_round(row)),
       accumulator_(accumulator_slots(row)),
       inputs_(tile_offset + tile_bytes(row)),
       start_(chains * accumulator_bytes(row)),
@@ -151,7 +152,7 @@ ProbeData::Expected ProbeData::after_products(double start, const Slot& slot,
   const double added = addend_[at] * rounds;
   if (kind_ == Kind::integers) return {start + added, 0};
   const double largest = std::abs(start) + magnitude_[at] + std::abs(added);
-  return {start + added, rounds * error_per_round(*row_) * largest};
+  return {start + added, rounds * error_per_round_ * largest};
 }
 
 ProbeData::Expected ProbeData::after_squarings(double start, const Slot& slot,

@@ -46,6 +46,7 @@ class ProbeData {
 
   const Row* row_;
   Kind kind_;
+  double error_per_round_;
   std::vector<Slot> accumulator_;
   Bytes inputs_;
   Bytes start_;

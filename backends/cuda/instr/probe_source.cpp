@@ -29,9 +29,9 @@ int registers_needed(const ProbeSpec& spec) {
          (row.emulated.has(spec.target) ? 64 : 24);
 }
 
-// The caps that leave room for 32, 16 and 8 warps.
+// The caps that leave room for 32, 16 and 8 warps. Fragments must be aligned, which wastes some.
 int register_cap(const ProbeSpec& spec) {
-  const int needed = registers_needed(spec);
+  const int needed = registers_needed(spec) * 7 / 6;
   return needed <= 64 ? 64 : needed <= 128 ? 128 : most_registers;
 }
 

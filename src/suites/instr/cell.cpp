@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "measure/rate.hpp"
 #include "measure/statistics.hpp"
 #include "suites/instr/probing.hpp"
@@ -10,32 +12,52 @@ namespace matdyno {
 namespace {
 
 constexpr double stable_spread = 0.003;
+constexpr double largest_overhead = 0.01;
 constexpr int patience = 5;  // Times the least number of samples.
 
-/// In cycles per round.
-struct Difference {
-  double block = 0;
-  std::vector<double> warps;
+/// Pairs of runs of one length. All figures are cycles per round.
+struct Pairs {
+  std::vector<double> differences;
+  std::vector<double> warps;  ///< The latest pair's difference, for each warp by itself.
+  double undivided = 0;       ///< The latest long run, with its overhead left in.
+
+  void add(Probe& probe, std::int64_t iterations) {
+    probe.launch(iterations);
+    const auto once = probe.spans();
+    probe.launch(2 * iterations);
+    const auto twice = probe.spans();
+    const double rounds = static_cast<double>(iterations) * probe.rounds_per_iteration();
+    differences.push_back((elapsed_cycles(twice) - elapsed_cycles(once)) / rounds);
+    undivided = elapsed_cycles(twice) / (2 * rounds);
+    warps.resize(once.size());
+    for (std::size_t i = 0; i < once.size(); ++i) {
+      warps[i] = (elapsed_cycles({&twice[i], 1}) - elapsed_cycles({&once[i], 1})) / rounds;
+    }
+  }
+
+  [[nodiscard]] bool agree() const { return relative_spread(differences) <= stable_spread; }
+
+  // Warps end unevenly, in a way that can repeat exactly and still differ between N and 2N.
+  [[nodiscard]] bool settled() const {
+    return agree() && std::abs(undivided / median(differences) - 1) <= largest_overhead;
+  }
 };
 
-Difference run_pair(Probe& probe, std::int64_t iterations) {
-  probe.launch(iterations);
-  const auto once = probe.spans();
-  probe.launch(2 * iterations);
-  const auto twice = probe.spans();
-  const double rounds = static_cast<double>(iterations) * probe.rounds_per_iteration();
-  Difference difference{.block = (elapsed_cycles(twice) - elapsed_cycles(once)) / rounds};
-  for (std::size_t i = 0; i < once.size(); ++i) {
-    difference.warps.push_back((elapsed_cycles({&twice[i], 1}) - elapsed_cycles({&once[i], 1})) /
-                               rounds);
+Pairs sample(Probe& probe, const SweepDefaults& defaults, const Settings& settings) {
+  std::int64_t iterations = iterations_for(probe, elapsed_cycles, defaults.run_cycles);
+  for (int i = 0; i < settings.warmup; ++i) probe.launch(iterations);
+  const int least = settings.repeat > 0 ? settings.repeat : defaults.samples;
+  Pairs pairs;
+  for (int attempt = 0;; ++attempt, iterations *= 4) {
+    pairs = {};
+    for (int i = 0; i < least; ++i) pairs.add(probe, iterations);
+    if (attempt == defaults.lengthenings || pairs.settled()) break;
   }
-  return difference;
-}
-
-bool has_enough(const std::vector<double>& samples, int least, int repeat) {
-  const auto count = std::ssize(samples);
-  if (repeat > 0) return count >= repeat;
-  return count >= least * patience || (count >= least && relative_spread(samples) <= stable_spread);
+  const bool may_add = settings.repeat == 0 && defaults.lengthenings == 0;
+  while (may_add && !pairs.agree() && std::ssize(pairs.differences) < least * patience) {
+    pairs.add(probe, iterations);
+  }
+  return pairs;
 }
 
 void add_rate(CaseRecord& record, double fma_per_round, double limit, double uncertainty) {
@@ -59,19 +81,11 @@ void add_rate(CaseRecord& record, double fma_per_round, double limit, double unc
 
 CaseRecord measure_cell(Probe& probe, const Instruction& instruction, ProbeShape shape,
                         const SweepDefaults& defaults, const Settings& settings) {
-  const std::int64_t iterations = iterations_for(probe, elapsed_cycles, defaults.run_cycles);
-  for (int i = 0; i < settings.warmup; ++i) probe.launch(iterations);
-
-  CaseRecord record;
-  Difference latest;
-  do {
-    latest = run_pair(probe, iterations);
-    record.samples.push_back(latest.block);
-  } while (!has_enough(record.samples, defaults.samples, settings.repeat));
-
+  const Pairs pairs = sample(probe, defaults, settings);
+  CaseRecord record{.samples = pairs.differences};
   const double fma_per_round = instruction.fma * shape.ilp * shape.warps / instruction.warps;
   add_rate(record, fma_per_round, instruction.limit, probe.clock_uncertainty());
-  if (record.ok() && shape.warps > 1) add_warp_statistics(record, latest.warps);
+  if (record.ok()) add_warp_statistics(record, pairs.warps);
   record.details["type"] = instruction.type;
   add_proof(record, instruction, probe);
   return record;

@@ -17,7 +17,8 @@ constexpr double longest_sampling_s = 0.4;
 constexpr int single_runs = 5;
 
 Work work_of(const DeviceInfo& device, const PeakPlan& plan, double fma_per_warp) {
-  Work work{.ops = 2 * fma_per_warp * plan.shape.warps * plan.shape.blocks};
+  Work work{.ops = 2 * fma_per_warp * plan.shape.warps * plan.shape.blocks,
+            .on_one_unit = plan.shape.blocks == 1};
   if (plan.instruction.limit > 0) {
     work.limit_ops_per_cycle =
         2 * plan.instruction.limit * std::min(plan.shape.blocks, device.units);
