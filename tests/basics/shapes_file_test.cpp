@@ -19,8 +19,7 @@ TEST(ShapesFile, ReadsTheSameHoweverItWasSaved) {
            "Our layers, 2026\n\n,,\n m , n , k ,\n,,\n16, 4096, 512,\n\n",
            "sep=;\nnotes;m;n;k\n\"two\nlines; \"\"quoted\"\"\";16,0;4.096;512,00\n",
            ",m,n,k\n0,16.0,\"4,096\",512\n# done\n",
-           "m;n;k\n16;4\xC2\xA0"
-           "096;512\nm;n;k\n",
+           "m;n;k\n16;4\u00A0096;512\nm;n;k\n",
        }) {
     const std::vector<Shape> shapes = parse_shapes(text);
     ASSERT_EQ(shapes.size(), 1) << text;
