@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "backends/cuda/gemm/portable/repacking.hpp"
+#include "backends/gpu/gemm/cost_model.hpp"
+
+namespace matdyno::cuda::portable {
+
+/// Architectures are written as in 86 for sm_86.
+struct Gpu {
+  int arch = 0;
+  int code_arch = 0;  ///< What the kernels that it runs were compiled for, which may be older.
+  gpu::Chip chip;
+};
+
+/// One way to solve a problem.
+struct Choice {
+  gpu::TiledKernel kernel;
+  Repacking repacking;
+  int splits = 1;
+  double cycles = 0;  ///< The cost model's estimate.
+
+  /// Such as `mma-permuted-64x64-split4-repack`.
+  [[nodiscard]] std::string name() const;
+
+  /// Repacked operands, and after them partial sums.
+  [[nodiscard]] std::int64_t workspace_bytes() const;
+};
+
+/// Every kernel that `gpu` can run, as it is and, where they help, with repacking and splits of k.
+/// The fastest comes first.
+std::vector<Choice> rank_choices(const GemmProblem& problem, const Gpu& gpu);
+
+}  // namespace matdyno::cuda::portable

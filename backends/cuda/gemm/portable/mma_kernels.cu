@@ -1,0 +1,81 @@
+#include "backends/cuda/gemm/portable/mma_kernel.cuh"
+#include "backends/cuda/gemm/portable/mma_kernels.hpp"
+
+namespace matdyno::cuda::portable {
+namespace {
+
+using Kernels = std::vector<gpu::TiledKernel>;
+
+// Large takes the 64 KiB that Turing has.
+// clang-format off
+//                            tile       warp  stages  resident
+using Large        = MmaShape<128, 128,  64, 64,  2,  2>;
+using Small        = MmaShape< 64,  64,  32, 32,  3,  3>;
+using LargeDouble  = MmaShape<128,  64,  64, 32,  3,  2>;
+using MediumDouble = MmaShape< 64,  64,  32, 32,  4,  3>;
+using SmallDouble  = MmaShape< 32,  64,  16, 32,  4,  4>;
+using TinyDouble   = MmaShape< 32,  32,  16, 16,  4,  4>;
+// clang-format on
+
+template <class Mma, Layout layout>
+Kernels permuted() {
+  if constexpr (sizeof(typename Mma::Element) == 8) {
+    return {mma_kernel_of<Mma, LargeDouble, Rung::permuted, layout>(0.92),
+            mma_kernel_of<Mma, MediumDouble, Rung::permuted, layout>(0.86),
+            mma_kernel_of<Mma, SmallDouble, Rung::permuted, layout>(0.79),
+            mma_kernel_of<Mma, TinyDouble, Rung::permuted, layout>(0.66)};
+  } else {
+    return {mma_kernel_of<Mma, Large, Rung::permuted, layout>(0.72),
+            mma_kernel_of<Mma, Small, Rung::permuted, layout>(0.5)};
+  }
+}
+
+/// For elements that can be transposed on their way into registers. The others have only `tn`.
+template <class Mma>
+Kernels permuted_in(Layout layout) {
+  switch (layout) {
+    case Layout::tn:
+      return permuted<Mma, Layout::tn>();
+    case Layout::nn:
+      return permuted<Mma, Layout::nn>();
+    case Layout::tt:
+      return permuted<Mma, Layout::tt>();
+    default:
+      return permuted<Mma, Layout::nt>();
+  }
+}
+
+template <class Mma>
+Kernels whole_ladder(Layout layout) {
+  Kernels kernels = permuted_in<Mma>(layout);
+  kernels.push_back(mma_kernel_of<Mma, Large, Rung::pipelined, Layout::tn>(0.16));
+  kernels.push_back(mma_kernel_of<Mma, Large, Rung::plain, Layout::tn>(0.14));
+  return kernels;
+}
+
+}  // namespace
+
+Kernels mma_kernels(const GemmProblem& problem) {
+  switch (problem.input) {
+    case Type::fp64:
+      return permuted_in<Mma<Type::fp64, Type::fp64>>(problem.layout);
+    case Type::tf32:
+      return permuted<Mma<Type::tf32, Type::fp32>, Layout::tn>();
+    case Type::fp16:
+      return problem.accumulator == Type::fp16
+                 ? permuted_in<Mma<Type::fp16, Type::fp16>>(problem.layout)
+                 : whole_ladder<Mma<Type::fp16, Type::fp32>>(problem.layout);
+    case Type::bf16:
+      return whole_ladder<Mma<Type::bf16, Type::fp32>>(problem.layout);
+    case Type::e4m3:
+      return permuted<Mma<Type::e4m3, Type::fp32>, Layout::tn>();
+    case Type::e5m2:
+      return permuted<Mma<Type::e5m2, Type::fp32>, Layout::tn>();
+    case Type::int8:
+      return permuted<Mma<Type::int8, Type::int32>, Layout::tn>();
+    default:
+      return {};
+  }
+}
+
+}  // namespace matdyno::cuda::portable

@@ -1,0 +1,100 @@
+#include "backends/cuda/gemm/portable/portable_gemm.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "backends/cuda/gemm/portable/choice.hpp"
+#include "backends/cuda/gemm/repack.hpp"
+#include "backends/cuda/gemm/status.hpp"
+#include "backends/gpu/gemm/fma_kernels.hpp"
+#include "backends/gpu/gemm/tiled_launch.hpp"
+
+namespace matdyno::cuda {
+namespace {
+
+using portable::Choice;
+
+const void* symbol_of(const gpu::TiledKernel& kernel) {
+  return reinterpret_cast<const void*>(kernel.entry);
+}
+
+portable::Gpu current_gpu() {
+  int device = 0;
+  require_success(cudaGetDevice(&device), "find the current device");
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    require_success(cudaDeviceGetAttribute(&value, which, device), "query the device");
+    return value;
+  };
+  cudaFuncAttributes code{};
+  require_success(cudaFuncGetAttributes(&code, symbol_of(gpu::fma_kernels(Type::fp32).back())),
+                  "load the GEMM kernels");
+  return {.arch = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
+                  attribute(cudaDevAttrComputeCapabilityMinor),
+          .code_arch = code.ptxVersion,
+          .chip = {.units = attribute(cudaDevAttrMultiProcessorCount),
+                   .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)}};
+}
+
+class PortableGemm final : public Gemm {
+ public:
+  PortableGemm(const GemmProblem& problem, const Choice& choice)
+      : problem_(problem), choice_(choice) {
+    require_success(
+        cudaFuncSetAttribute(symbol_of(choice.kernel), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             choice.kernel.dynamic_shared_bytes),
+        "reserve shared memory for the GEMM");
+  }
+
+  [[nodiscard]] std::string variant() const override { return choice_.name(); }
+
+  [[nodiscard]] std::size_t workspace_bytes() const override { return choice_.workspace_bytes(); }
+
+  void launch(const GemmOperands& operands, void* workspace, cudaStream_t stream) const override {
+    const portable::Repacking& repacking = choice_.repacking;
+    auto* const room = static_cast<std::byte*>(workspace);
+    GemmOperands packed = operands;
+    if (repacking.a) {
+      repack(operands.a, matrix_a(problem_), room, *repacking.a, stream);
+      packed.a = room;
+    }
+    if (repacking.b) {
+      std::byte* const copy = room + repacking.offset_of_b();
+      repack(operands.b, matrix_b(problem_), copy, *repacking.b, stream);
+      packed.b = copy;
+    }
+    gpu::launch_tiled(choice_.kernel, repacking.problem, packed, choice_.splits,
+                      room + repacking.bytes(), stream);
+    require_success(cudaGetLastError(), "launch the GEMM");
+  }
+
+ private:
+  GemmProblem problem_;
+  Choice choice_;
+};
+
+}  // namespace
+
+std::vector<std::string> portable_gemm_variants(const GemmProblem& problem) {
+  std::vector<std::string> names;
+  for (const Choice& choice : rank_choices(problem, current_gpu())) names.push_back(choice.name());
+  return names;
+}
+
+std::unique_ptr<Gemm> plan_portable_gemm(const GemmProblem& problem, std::string_view variant) {
+  for (const Choice& choice : rank_choices(problem, current_gpu())) {
+    if (variant.empty() || choice.name() == variant) {
+      return std::make_unique<PortableGemm>(problem, choice);
+    }
+  }
+  throw Unsupported("there is no GEMM variant named " + std::string(variant) +
+                    " for this problem on this device");
+}
+
+std::unique_ptr<Gemm> plan_fallback_gemm(const GemmProblem& problem) {
+  const std::vector<Choice> choices = rank_choices(problem, current_gpu());
+  return std::make_unique<PortableGemm>(problem,
+                                        *std::ranges::find(choices, 0, &Choice::workspace_bytes));
+}
+
+}  // namespace matdyno::cuda

@@ -1,0 +1,80 @@
+#include "backends/gpu/gemm/cost_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/gpu/gemm/tiling.hpp"
+
+namespace matdyno::gpu {
+namespace {
+
+// Rounded from an H200. Bytes are per cycle and unit, which varies little between chips.
+constexpr double launch_cycles = 3000;
+constexpr double block_cycles = 2000;  // Filling the pipeline, and draining it.
+constexpr double turn_cycles = 200;    // What a block that runs alone waits in each tile of k.
+constexpr double memory_bytes = 15;
+constexpr double cache_bytes = 40;
+constexpr int threads_to_fill_a_unit = 128;
+constexpr int max_splits = 256;
+
+int resident_blocks(const TiledKernel& kernel, const Chip& chip) {
+  const int by_memory = chip.shared_bytes / std::max(kernel.dynamic_shared_bytes, 1);
+  return std::clamp(by_memory, 1, kernel.resident);
+}
+
+/// The time for `blocks` that share one unit.
+double wave_cycles(const KernelCost& cost, const GemmProblem& problem, int splits, double blocks) {
+  if (blocks == 0) return 0;
+  const TiledKernel& kernel = cost.kernel;
+  const Tile& tile = kernel.tile;
+  const double multiplying =
+      1.0 * tile.m * tile.n * tile.k / cost.fma_per_cycle / kernel.efficiency;
+  const double tile_bytes =
+      (std::min<double>(tile.m, problem.m) + std::min<double>(tile.n, problem.n)) * tile.k *
+      size_of(problem.input);
+  const double alone =
+      multiplying * std::max(threads_to_fill_a_unit / kernel.threads, 1) + turn_cycles;
+  const double turn = std::max({alone, blocks * multiplying, blocks * tile_bytes / cache_bytes}) +
+                      blocks * cost.slow_copy_cycles;
+  const double storing = 1.0 * tile.m * tile.n * size_of(partial_type(problem)) / cache_bytes;
+  return tiles_over(k_per_split(problem, tile, splits), tile.k) * turn + block_cycles +
+         blocks * storing;
+}
+
+}  // namespace
+
+double streaming_cycles(double bytes, const Chip& chip) {
+  return launch_cycles + bytes / (memory_bytes * chip.units);
+}
+
+double KernelCost::cycles(const GemmProblem& problem, int splits) const {
+  const double blocks = 1.0 * problem.batch * splits * tiles_over(problem.m, kernel.tile.m) *
+                        tiles_over(problem.n, kernel.tile.n);
+  const double per_unit = std::ceil(blocks / chip.units);
+  const double resident = resident_blocks(kernel, chip);
+  const double product =
+      launch_cycles +
+      std::floor(per_unit / resident) * wave_cycles(*this, problem, splits, resident) +
+      wave_cycles(*this, problem, splits, std::fmod(per_unit, resident));
+  // A sum, rather than a maximum, would count twice what overlaps; a maximum would tie all kernels.
+  const double reading = 1.0 * problem.batch * (problem.m + problem.n) * problem.k *
+                         size_of(problem.input) / (memory_bytes * chip.units);
+  const double reduction = splits == 1 ? 0 : streaming_cycles(partial_bytes(problem, splits), chip);
+  return std::max(product, reading) + 0.1 * std::min(product, reading) + reduction;
+}
+
+int KernelCost::best_splits(const GemmProblem& problem) const {
+  int best = 1;
+  double least = cycles(problem, 1);
+  for (int splits = 2; splits <= max_splits; ++splits) {
+    if (partial_bytes(problem, splits) > max_partial_bytes) break;
+    if (tiles_over(problem.k, k_per_split(problem, kernel.tile, splits)) != splits) continue;
+    if (const double estimate = cycles(problem, splits); estimate < least) {
+      least = estimate;
+      best = splits;
+    }
+  }
+  return best;
+}
+
+}  // namespace matdyno::gpu

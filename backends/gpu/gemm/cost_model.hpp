@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backends/gpu/gemm/tiled_args.hpp"
+#include "matdyno/gemm_problem.hpp"
+
+// Estimates in cycles, good enough to rank ways of solving one problem on one chip.
+namespace matdyno::gpu {
+
+struct Chip {
+  int units = 0;         ///< SMs or CUs.
+  int shared_bytes = 0;  ///< The most that one block may have.
+};
+
+/// Partial sums never take more than this.
+constexpr std::int64_t max_partial_bytes = 32 << 20;
+
+/// A kernel on a chip.
+struct KernelCost {
+  TiledKernel kernel;
+  Chip chip;
+  double fma_per_cycle = 0;     ///< One unit's peak with the kernel's instruction.
+  double slow_copy_cycles = 0;  ///< What operands that it reads badly add to each tile of k.
+
+  [[nodiscard]] double cycles(const GemmProblem& problem, int splits) const;
+
+  /// The fastest number of splits of k, none of them empty.
+  [[nodiscard]] int best_splits(const GemmProblem& problem) const;
+};
+
+/// A kernel that only reads and writes `bytes`, with its launch.
+double streaming_cycles(double bytes, const Chip& chip);
+
+}  // namespace matdyno::gpu

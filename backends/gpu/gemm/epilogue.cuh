@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "backends/gpu/gemm/block_work.cuh"
+#include "backends/gpu/gemm/elements.cuh"
+
+namespace matdyno::gpu {
+
+template <class Sum>
+__device__ inline Sum scale_factor(double value) {
+  if constexpr (std::is_integral_v<Sum>) {
+    return static_cast<Sum>(static_cast<std::int64_t>(value));
+  } else {
+    return static_cast<Sum>(value);
+  }
+}
+
+/// Turns sums into elements of D, four columns at a time, going down from a first row.
+template <class Stored>
+class QuadWriter {
+ public:
+  using Sum = SumOf<Stored>;
+
+  __device__ QuadWriter(const TiledOutput& out, std::int64_t matrix, int row, int column)
+      : out_(out),
+        c_(matrix * out.stride_c + row * out.ldc + column),
+        d_(matrix * out.stride_d + row * out.ldd + column),
+        count_(min(out.n - column, 4)),
+        alpha_(scale_factor<Sum>(out.alpha)),
+        beta_(scale_factor<Sum>(out.beta)) {}
+
+  __device__ void write(const Quad<Sum>& sums) const {
+    const bool whole = out_.aligned && count_ == 4;
+    Quad<Stored> quad{};
+    if (beta_ != 0) {
+      const Stored* c = static_cast<const Stored*>(out_.c) + c_;
+      quad = whole ? load_quad(c) : gather_quad(c, count_);
+    }
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const Sum value = alpha_ * sums.at[i] + beta_ * widen(quad.at[i], out_.type);
+      quad.at[i] = narrow<Stored>(value, out_.type);
+    }
+    Stored* d = static_cast<Stored*>(out_.d) + d_;
+    whole ? store_quad(d, quad) : scatter_quad(d, quad, count_);
+  }
+
+  __device__ void move_down(int rows) {
+    c_ += rows * out_.ldc;
+    d_ += rows * out_.ldd;
+  }
+
+ private:
+  const TiledOutput& out_;
+  std::int64_t c_, d_;
+  int count_;
+  Sum alpha_, beta_;
+};
+
+/// Calls `use` with a value of the type that `out` stores. `may_narrow` is false for kernels whose
+/// output is always as wide as their sums.
+template <class Sum, bool may_narrow, class Use>
+__device__ inline void with_stored_type(const TiledOutput& out, const Use& use) {
+  if constexpr (may_narrow && std::is_same_v<Sum, float>) {
+    if (out.type != Type::fp32) return use(std::uint16_t{});
+  }
+  use(Sum{});
+}
+
+/// Whole rows of a block's sums in shared memory, on their way out. Passing through here makes the
+/// stores coalesced, and keeps edges, scaling and conversion in one small loop.
+template <class Sum, int rows, int columns>
+struct Slab {
+  alignas(16) Sum at[rows][columns + 8];  // The padding spreads a column over the banks.
+
+  /// All `threads` of the block write the slab, which starts at `first_row` of the block's tile.
+  template <int threads, bool may_narrow>
+  __device__ void write(const TiledOutput& out, const BlockWork& work, int first_row) const {
+    constexpr int per_row = columns / 4;
+    const int own_row = static_cast<int>(threadIdx.x) / per_row;
+    const int column = static_cast<int>(threadIdx.x) % per_row * 4;
+    const int end = min(out.m - work.row - first_row, rows);
+    with_stored_type<Sum, may_narrow>(out, [&]<class Stored>(Stored) {
+      QuadWriter<Stored> writer(out, work.matrix, work.row + first_row + own_row,
+                                work.column + column);
+#pragma unroll 1
+      for (int row = own_row; row < end; row += threads / per_row) {
+        writer.write(load_quad(&at[row][column]));
+        writer.move_down(threads / per_row);
+      }
+    });
+  }
+};
+
+}  // namespace matdyno::gpu

@@ -1,0 +1,38 @@
+#include <cstdint>
+
+#include "backends/gpu/gemm/fma_kernel.cuh"
+#include "backends/gpu/gemm/fma_kernels.hpp"
+
+namespace matdyno::gpu {
+namespace {
+
+// clang-format off
+//                      tile         thread  resident
+using Large  = FmaShape<128, 128, 16,  8, 8,  2>;
+using Medium = FmaShape< 64,  64, 16,  8, 8,  6>;
+using Small  = FmaShape< 32,  64, 32,  4, 4,  4>;
+using Tiny   = FmaShape< 32,  32, 32,  4, 4,  8>;
+using Double = FmaShape< 64,  64,  8,  8, 4,  3>;
+// clang-format on
+
+}  // namespace
+
+std::vector<TiledKernel> fma_kernels(Type input) {
+  switch (input) {
+    case Type::fp64:
+      return {fma_kernel_of<double, Double>(0.8)};
+    case Type::fp32:
+    case Type::tf32:
+      return {fma_kernel_of<float, Large>(0.77), fma_kernel_of<float, Medium>(0.73),
+              fma_kernel_of<float, Small>(0.58), fma_kernel_of<float, Tiny>(0.54)};
+    case Type::fp16:
+    case Type::bf16:
+      return {fma_kernel_of<std::uint16_t, Medium>(0.65)};
+    case Type::int8:
+      return {fma_kernel_of<std::int8_t, Medium>(0.8)};
+    default:
+      return {fma_kernel_of<std::uint8_t, Medium>(0.6)};
+  }
+}
+
+}  // namespace matdyno::gpu

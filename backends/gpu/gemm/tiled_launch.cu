@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <cstdint>
+
+#include "backends/gpu/gemm/epilogue.cuh"
+#include "backends/gpu/gemm/tiled_launch.hpp"
+#include "backends/gpu/gemm/tiling.hpp"
+#include "core/gemm_layout.hpp"
+
+namespace matdyno::gpu {
+namespace {
+
+#ifdef __HIP__
+using Stream = hipStream_t;
+#else
+using Stream = cudaStream_t;
+#endif
+
+constexpr int reduce_threads = 128;
+constexpr std::int64_t max_grid_depth = 65535;
+
+/// Each thread adds up four elements over all splits. There are few enough for 32-bit indices.
+template <class Sum>
+__global__ void __launch_bounds__(reduce_threads)
+    add_partials(const TiledOutput out, const Quad<Sum>* partials, int splits, int quads) {
+  const int index = static_cast<int>(blockIdx.x * reduce_threads + threadIdx.x);
+  if (index >= quads) return;
+  const int per_row = (out.n + 3) / 4;
+  const int per_matrix = out.m * per_row;
+  const int matrix = index / per_matrix;
+  const int place = index % per_matrix;
+
+  Quad<Sum> total{};
+#pragma unroll 8
+  for (int split = 0; split < splits; ++split) {
+    const Quad<Sum> part = partials[(matrix * splits + split) * per_matrix + place];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) total.at[i] += part.at[i];
+  }
+  with_stored_type<Sum, true>(out, [&]<class Stored>(Stored) {
+    QuadWriter<Stored>(out, matrix, place / per_row, place % per_row * 4).write(total);
+  });
+}
+
+template <class Sum>
+void launch_reduction(const GemmProblem& problem, const TiledOutput& out, const void* partials,
+                      int splits, Stream stream) {
+  const std::int64_t quads = problem.batch * problem.m * partial_ld(problem) / 4;
+  add_partials<Sum><<<tiles_over(quads, reduce_threads), reduce_threads, 0, stream>>>(
+      out, static_cast<const Quad<Sum>*>(partials), splits, static_cast<int>(quads));
+}
+
+/// Whether every row of `matrix` starts at a multiple of `bytes`.
+bool is_aligned(const void* data, const MatrixExtent& matrix, Type type, int bytes) {
+  const int elements = bytes / size_of(type);
+  return reinterpret_cast<std::uintptr_t>(data) % bytes == 0 &&
+         (matrix.rows == 1 || matrix.leading % elements == 0) &&
+         (matrix.batch == 1 || matrix.stride % elements == 0);
+}
+
+TiledOperand operand_of(const void* data, const MatrixExtent& matrix, Type type, bool k_major) {
+  return {.data = data,
+          .stride = matrix.stride,
+          .rows = static_cast<int>(k_major ? matrix.rows : matrix.columns),
+          .ld = static_cast<int>(matrix.leading),
+          .k_major = k_major,
+          .aligned = is_aligned(data, matrix, type, 16)};
+}
+
+TiledOutput output_of(const GemmProblem& p, const GemmOperands& operands) {
+  const int bytes = std::min(16, 4 * size_of(p.output));
+  return {.c = operands.c,
+          .d = operands.d,
+          .ldc = p.ldc,
+          .ldd = p.ldd,
+          .stride_c = p.stride_c,
+          .stride_d = p.stride_d,
+          .m = static_cast<int>(p.m),
+          .n = static_cast<int>(p.n),
+          .alpha = p.alpha,
+          .beta = p.beta,
+          .type = p.output,
+          .aligned = is_aligned(operands.d, extent_of_d(p), p.output, bytes) &&
+                     (p.beta == 0 || is_aligned(operands.c, extent_of_c(p), p.output, bytes))};
+}
+
+TiledOutput partial_output_of(const GemmProblem& p, void* partials) {
+  return {.d = partials,
+          .ldd = partial_ld(p),
+          .stride_d = p.m * partial_ld(p),
+          .m = static_cast<int>(p.m),
+          .n = static_cast<int>(p.n),
+          .type = partial_type(p),
+          .aligned = true};
+}
+
+}  // namespace
+
+void launch_tiled(const TiledKernel& kernel, const GemmProblem& problem,
+                  const GemmOperands& operands, int splits, void* partials, void* stream) {
+  const auto queue = static_cast<Stream>(stream);
+  const TiledOutput out = output_of(problem, operands);
+  TiledArgs args{.a = operand_of(operands.a, extent_of_a(problem), problem.input,
+                                 a_is_k_major(problem.layout)),
+                 .b = operand_of(operands.b, extent_of_b(problem), problem.input,
+                                 b_is_k_major(problem.layout)),
+                 .out = splits == 1 ? out : partial_output_of(problem, partials),
+                 .k = static_cast<int>(problem.k),
+                 .k_per_split = static_cast<int>(k_per_split(problem, kernel.tile, splits)),
+                 .tiles_m = static_cast<int>(tiles_over(problem.m, kernel.tile.m)),
+                 .tiles_n = static_cast<int>(tiles_over(problem.n, kernel.tile.n)),
+                 .input = problem.input};
+  for (std::int64_t first = 0; first < problem.batch; first += max_grid_depth) {
+    args.first_batch = static_cast<int>(first);
+    const dim3 grid(args.tiles_m * args.tiles_n, splits,
+                    std::min(problem.batch - first, max_grid_depth));
+    kernel.entry<<<grid, kernel.threads, kernel.dynamic_shared_bytes, queue>>>(args);
+  }
+  if (splits == 1) return;
+
+  const auto reduce = problem.input == Type::fp64   ? launch_reduction<double>
+                      : problem.input == Type::int8 ? launch_reduction<std::uint32_t>
+                                                    : launch_reduction<float>;
+  reduce(problem, out, partials, splits, queue);
+}
+
+}  // namespace matdyno::gpu

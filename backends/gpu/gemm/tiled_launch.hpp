@@ -1,0 +1,14 @@
+#pragma once
+
+#include "backends/gpu/gemm/tiled_args.hpp"
+#include "matdyno/gemm_problem.hpp"
+
+namespace matdyno::gpu {
+
+/// Enqueues `kernel` on `stream`, a cudaStream_t or hipStream_t; the caller asks the runtime for
+/// errors. With more than one split of k, `partials` holds `partial_bytes`, and a second kernel
+/// adds the partial sums in a fixed order.
+void launch_tiled(const TiledKernel& kernel, const GemmProblem& problem,
+                  const GemmOperands& operands, int splits, void* partials, void* stream);
+
+}  // namespace matdyno::gpu
