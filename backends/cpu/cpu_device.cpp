@@ -11,6 +11,7 @@
 #include "backends/cpu/cgroup.hpp"
 #include "backends/cpu/clock.hpp"
 #include "backends/cpu/describe.hpp"
+#include "backends/cpu/probes/real_cores.hpp"
 #include "core/clock.hpp"
 #include "core/formats.hpp"
 
@@ -18,34 +19,6 @@ namespace matdyno::cpu {
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
-
-class CpuBatch final : public Batch {
- public:
-  CpuBatch(const Launch& launch, int count, int cpu, const Batch*& last_run)
-      : launch_(launch), count_(count), cpu_(cpu), last_run_(last_run) {}
-  ~CpuBatch() override {
-    if (last_run_ == this) last_run_ = nullptr;
-  }
-
-  BatchTime run() override {
-    const AffinityScope pin(cpu_);
-    if (std::exchange(last_run_, this) != this) wait_for_sleeping_threads();
-    // Short launches would otherwise be charged for waking their threads. A first run makes each
-    // launch exactly once, because a check of work done in place depends on that.
-    if (std::exchange(has_run_, true) && count_ > 1) launch_(count_ - 1);
-    const double start = now_s();
-    for (int repetition = 0; repetition < count_; ++repetition) launch_(repetition);
-    const double seconds = now_s() - start;
-    return {seconds, seconds, infer_clock({read_clock_hz(), read_clock_hz(), read_clock_hz()})};
-  }
-
- private:
-  const Launch& launch_;
-  int count_;
-  int cpu_;
-  const Batch*& last_run_;
-  bool has_run_ = false;
-};
 
 /// Calls `work(begin, end)` with one even part of `count` items for each member.
 void split(Team& team, std::size_t count,
@@ -63,6 +36,35 @@ const Chip* chip_at(int cpu) {
 }
 
 }  // namespace
+
+class CpuDevice::TimedBatch final : public Batch {
+ public:
+  TimedBatch(CpuDevice& device, const Launch& launch, int count)
+      : device_(device), launch_(launch), count_(count) {}
+
+  BatchTime run() override {
+    const AffinityScope pin(device_.team_.cpus().front());
+    const bool is_first_run = !std::exchange(has_run_, true);
+    const bool follows_another = std::exchange(device_.last_batch_, this) != this;
+    if (is_first_run || follows_another) wait_for_sleeping_threads();
+    // Short launches would otherwise be charged for waking their threads. A first run makes each
+    // launch exactly once, because a check of work done in place depends on that.
+    if (!is_first_run && count_ > 1) launch_(count_ - 1);
+
+    ClockReport& report = device_.clock_report_;
+    report = sample_clock;
+    const double start = now_s();
+    for (int repetition = 0; repetition < count_; ++repetition) launch_(repetition);
+    const double seconds = now_s() - start;
+    return {seconds, seconds, report()};
+  }
+
+ private:
+  CpuDevice& device_;
+  const Launch& launch_;
+  int count_;
+  bool has_run_ = false;
+};
 
 CpuDevice::CpuDevice()
     : topology_(read_topology()),
@@ -128,12 +130,18 @@ std::uint64_t CpuDevice::checksum(const void* device, std::size_t bytes) {
 }
 
 std::unique_ptr<Batch> CpuDevice::batch(const Launch& launch, int count, Batching /*batching*/) {
-  return std::make_unique<CpuBatch>(launch, count, team_.cpus().front(), last_batch_);
+  return std::make_unique<TimedBatch>(*this, launch, count);
 }
 
 bool CpuDevice::is_shared() {
   const Activity before = std::exchange(activity_, read_activity(topology_.sibling_cpus));
-  return others_were_busy(before, activity_, static_cast<int>(topology_.sibling_cpus.size()));
+  if (others_were_busy(before, activity_, static_cast<int>(topology_.sibling_cpus.size()))) {
+    return true;
+  }
+  // A host moves virtual CPUs about, and puts other guests' beside them.
+  if (!under_hypervisor() || info_.properties.contains("limit_is_ceiling")) return false;
+  wait_for_sleeping_threads();
+  return real_cores_if_fewer(team_, 2).has_value();
 }
 
 }  // namespace matdyno::cpu

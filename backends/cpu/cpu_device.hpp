@@ -2,6 +2,7 @@
 
 #include "backends/cpu/activity.hpp"
 #include "backends/cpu/chip.hpp"
+#include "backends/cpu/clock.hpp"
 #include "backends/cpu/team.hpp"
 #include "backends/cpu/topology.hpp"
 #include "device/device.hpp"
@@ -38,6 +39,8 @@ class CpuDevice final : public Device {
   bool is_shared() override;
 
  private:
+  class TimedBatch;
+
   /// Defined in facets.cpp, the list of what this back end offers.
   void provide_facets();
   Buffer allocate_unchecked(std::size_t bytes) override;
@@ -47,7 +50,8 @@ class CpuDevice final : public Device {
   const Chip* chip_;
   DeviceInfo info_;
   Activity activity_;
-  const Batch* last_batch_ = nullptr;
+  const Batch* last_batch_ = nullptr;  ///< Only ever compared.
+  ClockReport clock_report_;
 };
 
 }  // namespace matdyno::cpu

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <fstream>
 
 #include "backends/cpu/affinity.hpp"
@@ -18,22 +17,13 @@
 namespace matdyno::cpu {
 namespace {
 
-/// Variables that change which kernels the libraries run, or how precisely.
-constexpr std::array library_variables{"OPENBLAS_CORETYPE",
-                                       "DNNL_MAX_CPU_ISA",
-                                       "ONEDNN_MAX_CPU_ISA",
-                                       "DNNL_DEFAULT_FPMATH_MODE",
-                                       "ONEDNN_DEFAULT_FPMATH_MODE",
-                                       "MKL_ENABLE_INSTRUCTIONS",
-                                       "MKL_CBWR"};
-
 /// Virtual machines state no top clock, and some drivers leave the boost out of theirs.
 void add_top_clock(int cpu, DeviceInfo& info) {
   double stated_khz = 0;
   std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/cpuinfo_max_freq", cpu)) >>
       stated_khz;
   const AffinityScope pin(cpu);
-  std::vector<double> readings(200);
+  std::vector<double> readings(1000);
   std::ranges::generate(readings, read_clock_hz);
   const Clock seen = infer_clock(readings);
   const bool stated = stated_khz * 1e3 * (1 + seen.uncertainty) >= seen.hz;
@@ -60,15 +50,10 @@ bool cores_differ(Team& team) {
 
 std::string why_cores_fall_short(Team& team) {
   if (cores_differ(team)) return "the cores are of different kinds, and the limit is the fastest's";
-  if (!under_hypervisor()) return {};
-  // A host can wake two virtual CPUs on one core, and needs a moment to part them.
-  double real = 0;
-  for (int attempt = 0; attempt < 8; ++attempt) {
-    real = std::max(real, count_real_cores(team));
-    if (real > 0.8 * team.size()) return {};
-  }
+  const auto real = under_hypervisor() ? real_cores_if_fewer(team, 16) : std::nullopt;
+  if (!real) return {};
   return fmt::format("the {} virtual cores share physical ones, and together work like {:.1f}",
-                     team.size(), real);
+                     team.size(), *real);
 }
 
 void add_properties(const Topology& topology, const Chip* chip, Json& properties) {
@@ -83,9 +68,6 @@ void add_properties(const Topology& topology, const Chip* chip, Json& properties
   properties["virtual"] = under_hypervisor();
   properties["kernel"] = system.release;
   properties["limits_source"] = chip != nullptr ? chip->source : "none: this chip is not listed";
-  for (const char* variable : library_variables) {
-    if (const char* value = std::getenv(variable)) properties[variable] = value;
-  }
 }
 
 std::string arch_of(const Chip* chip) {

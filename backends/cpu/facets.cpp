@@ -6,7 +6,7 @@ namespace matdyno::cpu {
 
 void CpuDevice::provide_facets() {
   provide<GemmBackend>([this] { return make_gemm_backend(team_); });
-  provide<InstructionFacet>([this] { return make_instruction_facet(team_, chip_); });
+  provide<InstructionFacet>([this] { return make_instruction_facet(team_, chip_, clock_report_); });
 }
 
 }  // namespace matdyno::cpu

@@ -59,6 +59,8 @@ struct WarpSpan {
   std::int64_t end_cycle = 0;
   std::int64_t begin_ns = 0;
   std::int64_t end_ns = 0;
+  /// Its work over the mean of all warps. A CPU lets fast cores take over from slow ones.
+  double share = 1;
 };
 
 /// What the machine code of a probe turned out to be.

@@ -102,9 +102,11 @@ std::string arithmetic_summary(const Results& results, const DeviceInfo& device,
     table.add_row(TypeRow(type, format)(best_peak(peaks, type), largest_problem(problems, type)));
   }
   if (table.empty()) return "";
-  return caption("Bursts on random data. The limit is at the clock measured during the peak.",
-                 format) +
-         table.render(format);
+  const std::string no_limit = device.properties.value("limit_is_ceiling", "");
+  const std::string about_limit = no_limit.empty()
+                                      ? "The limit is at the clock measured during the peak."
+                                      : "No limit is shown: " + no_limit + ".";
+  return caption("Bursts on random data. " + about_limit, format) + table.render(format);
 }
 
 }  // namespace matdyno

@@ -28,6 +28,8 @@ constexpr std::array recorded_variables{
     "ONEDNN_DEFAULT_FPMATH_MODE",
     "DNNL_DEFAULT_FPMATH_MODE",
     "ONEDNN_MAX_CPU_ISA",
+    "MKL_ENABLE_INSTRUCTIONS",
+    "MKL_CBWR",
     "DNNL_MAX_CPU_ISA",
     "MKL_BLAS_COMPUTE_MODE",
 };

@@ -66,7 +66,8 @@ TEST(CpuCatalogue, ANarrowFormGetsItsShareOfThePipeAndAnUnknownChipNoLimit) {
 class CpuProbes : public ::testing::Test {
  protected:
   Team team{read_topology().core_cpus};
-  std::unique_ptr<InstructionFacet> facet = make_instruction_facet(team, nullptr);
+  ClockReport clock_report;
+  std::unique_ptr<InstructionFacet> facet = make_instruction_facet(team, nullptr, clock_report);
 };
 
 TEST_F(CpuProbes, EveryPeakPlanRunsOnItsCoresAndVerifies) {
@@ -78,6 +79,10 @@ TEST_F(CpuProbes, EveryPeakPlanRunsOnItsCoresAndVerifies) {
     ASSERT_EQ(spans.size(), shape.blocks);
     EXPECT_EQ(spans.back().unit, shape.blocks - 1);
     EXPECT_GT(spans.back().end_cycle, spans.back().begin_cycle);
+    double shares = 0;
+    for (const WarpSpan& span : spans) shares += span.share;
+    EXPECT_NEAR(shares, shape.blocks, 1e-9);
+    EXPECT_GT(clock_report().hz, 0);
     EXPECT_EQ(probe->verify(), "") << instruction.name;
   }
 }

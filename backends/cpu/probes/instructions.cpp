@@ -43,7 +43,7 @@ Instruction instruction_of(const Row& row, const Chip* chip) {
 
 class CpuInstructions final : public InstructionFacet {
  public:
-  CpuInstructions(Team& team, const Chip* chip) : team_(team), chip_(chip) {}
+  CpuInstructions(Team& team, const Chip* chip, ClockReport& clock_report) : team_(team), chip_(chip), clock_report_(clock_report) {}
 
   [[nodiscard]] std::vector<Instruction> catalogue() const override {
     return list_instructions(chip_);
@@ -75,7 +75,7 @@ class CpuInstructions final : public InstructionFacet {
       throw Unsupported(fmt::format("a block is a core, and this process has {}", team_.size()));
     }
     const Disassembly& disassembly = disassemblies_.try_emplace(&row, row).first->second;
-    return make_loop_probe(team_, row, shape, disassembly.code(shape.ilp), seed);
+    return make_loop_probe(team_, clock_report_, row, shape, disassembly.code(shape.ilp), seed);
   }
 
  private:
@@ -93,6 +93,7 @@ class CpuInstructions final : public InstructionFacet {
 
   Team& team_;
   const Chip* chip_;
+  ClockReport& clock_report_;
   std::map<const Row*, Disassembly> disassemblies_;
 };
 
@@ -113,8 +114,8 @@ const Row& row_for(const Instruction& instruction, int ilp) {
   throw Unsupported("the CPU catalogue has no " + instruction.name);
 }
 
-std::unique_ptr<InstructionFacet> make_instruction_facet(Team& team, const Chip* chip) {
-  return std::make_unique<CpuInstructions>(team, chip);
+std::unique_ptr<InstructionFacet> make_instruction_facet(Team& team, const Chip* chip, ClockReport& clock_report) {
+  return std::make_unique<CpuInstructions>(team, chip, clock_report);
 }
 
 }  // namespace matdyno::cpu

@@ -16,7 +16,7 @@ namespace {
 /// The median over slices so short that few are interrupted. It is per cycle, because a chip
 /// lowers its clock when all cores work.
 double trips_per_cycle(const LoopData& data) {
-  constexpr int trips = 2048;
+  constexpr int trips = 512;
   std::vector<std::byte> output(data.output_bytes());
   std::vector<double> rates(41);
   std::ranges::generate(rates, [&] {
@@ -27,8 +27,6 @@ double trips_per_cycle(const LoopData& data) {
   });
   return median(rates);
 }
-
-}  // namespace
 
 double count_real_cores(Team& team) {
   const Row* row = widest_row(false, "fp32");
@@ -43,6 +41,20 @@ double count_real_cores(Team& team) {
   const AffinityScope pin(team.cpus().front());
   const double alone = std::max(trips_per_cycle(data), std::ranges::max(together));
   return std::reduce(together.begin(), together.end()) / alone;
+}
+
+}  // namespace
+
+std::optional<double> real_cores_if_fewer(Team& team, int attempts) {
+  if (team.size() == 1) return std::nullopt;
+  double most = 0;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    // A host can wake two virtual CPUs on one core, and places them anew after a sleep.
+    sleep_s(attempt * 1e-3);
+    most = std::max(most, count_real_cores(team));
+    if (most > 0.8 * team.size()) return std::nullopt;
+  }
+  return most;
 }
 
 }  // namespace matdyno::cpu

@@ -29,7 +29,9 @@ UnitActivity::UnitActivity(const std::vector<WarpSpan>& spans, double fma_per_wa
 }
 
 double UnitActivity::fma_per_cycle(const Spans& unit) const {
-  return fma_per_warp_ * unit.size() / elapsed_cycles(unit);
+  double warps = 0;
+  for (const WarpSpan& span : unit) warps += span.share;
+  return fma_per_warp_ * warps / elapsed_cycles(unit);
 }
 
 double UnitActivity::clock_hz() const {
