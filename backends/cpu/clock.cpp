@@ -78,7 +78,8 @@ Calibration calibrate() {
   }
   std::ranges::sort(timer_s);
   std::ranges::sort(ratios);
-  // Delayed additions lower the ratio, so a high one is taken and rounded up more readily than down.
+  // Delayed additions lower the ratio, so a high one is taken and rounded up more readily than
+  // down.
   return {.timer_s = timer_s[timer_s.size() / 2],
           .cycles_per_multiply = std::max(1.0, std::ceil(ratios[ratios.size() * 2 / 3] - 0.25))};
 }

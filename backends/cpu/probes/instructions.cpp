@@ -43,7 +43,8 @@ Instruction instruction_of(const Row& row, const Chip* chip) {
 
 class CpuInstructions final : public InstructionFacet {
  public:
-  CpuInstructions(Team& team, const Chip* chip, ClockReport& clock_report) : team_(team), chip_(chip), clock_report_(clock_report) {}
+  CpuInstructions(Team& team, const Chip* chip, ClockReport& clock_report)
+      : team_(team), chip_(chip), clock_report_(clock_report) {}
 
   [[nodiscard]] std::vector<Instruction> catalogue() const override {
     return list_instructions(chip_);
@@ -114,7 +115,8 @@ const Row& row_for(const Instruction& instruction, int ilp) {
   throw Unsupported("the CPU catalogue has no " + instruction.name);
 }
 
-std::unique_ptr<InstructionFacet> make_instruction_facet(Team& team, const Chip* chip, ClockReport& clock_report) {
+std::unique_ptr<InstructionFacet> make_instruction_facet(Team& team, const Chip* chip,
+                                                         ClockReport& clock_report) {
   return std::make_unique<CpuInstructions>(team, chip, clock_report);
 }
 

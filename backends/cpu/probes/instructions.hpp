@@ -17,6 +17,7 @@ std::vector<Instruction> list_instructions(const Chip* chip);
 /// Throws `Unsupported` when there is no such row, or the registers do not allow that ILP.
 const Row& row_for(const Instruction& instruction, int ilp);
 
-std::unique_ptr<InstructionFacet> make_instruction_facet(Team& team, const Chip* chip, ClockReport& clock_report);
+std::unique_ptr<InstructionFacet> make_instruction_facet(Team& team, const Chip* chip,
+                                                         ClockReport& clock_report);
 
 }  // namespace matdyno::cpu

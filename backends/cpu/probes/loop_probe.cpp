@@ -69,7 +69,8 @@ class LoopProbe final : public Probe {
     std::int64_t trips = 0;
     for (std::size_t member = 0; member < runners_.size(); ++member) {
       trips += runners_[member].trips();
-      const std::string fault = runners_[member].fault(plan_, member > 0 ? runners_.data() : nullptr);
+      const std::string fault =
+          runners_[member].fault(plan_, member > 0 ? runners_.data() : nullptr);
       if (!fault.empty()) return fmt::format("on CPU {}, {}", team_.cpus()[member], fault);
     }
     if (trips != iterations_ * std::ssize(runners_)) return "the threads did not do all the work";

@@ -29,7 +29,8 @@ class alignas(128) SliceRunner {
   /// Runs one slice of its own, then more while `slices_taken` is below the plan's count.
   void run(const SlicePlan& plan, std::atomic<std::int64_t>& slices_taken);
 
-  /// What is wrong with the latest run's sums. Those that equal `checked`'s are not worked out again.
+  /// What is wrong with the latest run's sums. Those that equal `checked`'s are not worked out
+  /// again.
   [[nodiscard]] std::string fault(const SlicePlan& plan, const SliceRunner* checked) const;
 
   [[nodiscard]] double begin_s() const { return begin_s_; }

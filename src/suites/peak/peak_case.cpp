@@ -40,8 +40,9 @@ Json time_single_runs(Device& device, Probe& probe, std::int64_t iterations) {
 
 std::vector<double> cycles_per_round(const std::vector<WarpSpan>& spans, double rounds) {
   std::vector<double> cycles(spans.size());
-  std::ranges::transform(spans, cycles.begin(),
-                         [&](const WarpSpan& span) { return elapsed_cycles({&span, 1}) / (rounds * span.share); });
+  std::ranges::transform(spans, cycles.begin(), [&](const WarpSpan& span) {
+    return elapsed_cycles({&span, 1}) / (rounds * span.share);
+  });
   return cycles;
 }
 
