@@ -39,17 +39,10 @@ template <Link link>
   std::uint64_t value = operand;
   const double start = now_s();
   for (int trip = 0; trip < trip_count; ++trip) {
-    if constexpr (link == Link::add) {
-      asm volatile(".rept %c2\n" MATDYNO_ADD "\n.endr"
-                   : "+&r"(value)
-                   : "r"(operand), "i"(links_per_trip)
-                   : "cc", "memory");
-    } else {
-      asm volatile(".rept %c2\n" MATDYNO_MULTIPLY "\n.endr"
-                   : "+&r"(value)
-                   : "r"(operand), "i"(links_per_trip)
-                   : "cc", "memory");
-    }
+    asm volatile(".rept %c2\n.if %c3\n" MATDYNO_ADD "\n.else\n" MATDYNO_MULTIPLY "\n.endif\n.endr"
+                 : "+&r"(value)
+                 : "r"(operand), "i"(links_per_trip), "i"(link == Link::add ? 1 : 0)
+                 : "cc", "memory");
   }
   return now_s() - start;
 }

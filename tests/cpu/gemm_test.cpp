@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
-#include <cmath>
+#include <filesystem>
+#include <fstream>
 
 #include "backends/cpu/cpu_device.hpp"
 #include "backends/cpu/gemm/reference.hpp"
@@ -43,7 +45,7 @@ void multiply_plainly(const GemmProblem& p, const GemmOperands& operands) {
   }
 }
 
-class CpuGemm : public ::testing::TestWithParam<Type> {
+class CpuGemm : public ::testing::Test {
  protected:
   /// Both of the suite's checks, on every kernel that the rival offers.
   int check_rival(Rival& rival, const GemmProblem& problem) {
@@ -69,7 +71,9 @@ class CpuGemm : public ::testing::TestWithParam<Type> {
   std::string reason = "no library has this type";
 };
 
-TEST_P(CpuGemm, TheReferenceAgreesWithAPlainProductAndFindsOneWrongElement) {
+class CpuGemmOfType : public CpuGemm, public ::testing::WithParamInterface<Type> {};
+
+TEST_P(CpuGemmOfType, TheReferenceAgreesWithAPlainProductAndFindsOneWrongElement) {
   for (const Layout layout : layouts) {
     // Each size in turn goes past the edge of a block.
     const bool tall = a_is_k_major(layout);
@@ -93,7 +97,7 @@ TEST_P(CpuGemm, TheReferenceAgreesWithAPlainProductAndFindsOneWrongElement) {
   }
 }
 
-TEST_P(CpuGemm, EveryLibrarysKernelsPassInEveryLayout) {
+TEST_P(CpuGemmOfType, EveryLibrarysKernelsPassInEveryLayout) {
   int checked = 0;
   for (const auto make : {openblas_rival, mkl_rival, onednn_rival}) {
     const auto rival = make(device.team());
@@ -109,7 +113,35 @@ TEST_P(CpuGemm, EveryLibrarysKernelsPassInEveryLayout) {
   if (checked == 0) GTEST_SKIP() << reason;
 }
 
-INSTANTIATE_TEST_SUITE_P(Types, CpuGemm,
+/// The CPUs that each thread but the calling one may use, as /proc spells them.
+std::vector<std::string> cpus_of_other_threads() {
+  std::vector<std::string> lists;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    if (task.path().filename() == std::to_string(gettid())) continue;
+    std::ifstream status(task.path() / "status");
+    for (std::string word; status >> word;) {
+      if (word == "Cpus_allowed_list:") status >> lists.emplace_back();
+    }
+  }
+  return lists;
+}
+
+TEST_F(CpuGemm, LibrariesPinTheirThreadsBesideTheCaller) {
+  const std::vector<int>& cpus = device.team().cpus();
+  if (cpus.size() == 1) GTEST_SKIP() << "there is only one core";
+  int checked = 0;
+  for (const auto make : {openblas_rival, mkl_rival, onednn_rival}) {
+    checked += check_rival(*make(device.team()), make_gemm_problem(Type::fp32, 400, 400, 400));
+  }
+  if (checked == 0) GTEST_SKIP() << reason;
+  std::vector<std::string> others;
+  for (const int cpu : std::span(cpus).subspan(1)) others.push_back(std::to_string(cpu));
+  const auto found = cpus_of_other_threads();
+  EXPECT_GT(found.size(), others.size());
+  EXPECT_THAT(found, ::testing::Each(::testing::AnyOfArray(others)));
+}
+
+INSTANTIATE_TEST_SUITE_P(Types, CpuGemmOfType,
                          ::testing::Values(Type::fp64, Type::fp32, Type::fp16, Type::bf16,
                                            Type::e4m3, Type::int8),
                          [](const auto& each) { return std::string(name_of(each.param)); });

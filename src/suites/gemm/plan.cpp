@@ -25,8 +25,7 @@ Json preset_problems(const DeviceInfo& device, bool full) {
        {Type::fp64, Type::fp32, Type::tf32, Type::fp16, Type::bf16, Type::e4m3, Type::int8}) {
     const bool native =
         device.fma_per_cycle("matrix", name_of(type)) || device.fma_per_cycle("fma", name_of(type));
-    const bool worth_trying =
-        type == Type::fp64 || type == Type::fp32 || (device.rates.empty() && !device.is_cpu());
+    const bool worth_trying = type == Type::fp64 || type == Type::fp32 || device.rates.empty();
     if (!native && !worth_trying) continue;
     for (std::int64_t smaller = size / 8; full && smaller < size; smaller *= 2) {
       problems.push_back(square(type, smaller));
