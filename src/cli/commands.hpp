@@ -10,5 +10,7 @@ void add_instr_command(Command& root);
 void add_peak_command(Command& root);
 void add_gemm_command(Command& root);
 void add_asm_command(Command& root);
+void add_export_command(Command& root);
+void add_compare_command(Command& root);
 
 }  // namespace matdyno

@@ -63,6 +63,7 @@ std::int64_t parse_size(const std::string& text) {
   static const std::regex grouped(
       R"([1-9]\d{0,2}([,. ']|\xC2\xA0|\xE2\x80\xAF|\xE2\x80\x99)\d{3}(\1\d{3})*([.,]00?)?)");
   static const std::regex either(R"(\d{1,3}[.,]000)");
+  static const std::regex scientific(R"(([1-9])[.,]?(\d*)[eE]\+?(\d\d?))");
   if (text.empty()) throw InputError("the cell is empty");
   if (text.size() > longest)
     throw InputError(fmt::format("'{}…' is not a size", text.substr(0, longest)));
@@ -73,6 +74,11 @@ std::int64_t parse_size(const std::string& text) {
   std::string digits = text;
   if (std::smatch match; std::regex_match(text, match, zero_decimals)) {
     digits = match[1];
+  } else if (std::regex_match(text, match, scientific)) {
+    if (match[2].length() != std::stoi(match[3])) {
+      throw InputError(fmt::format("'{}' may have been rounded; write the size in full", text));
+    }
+    digits = match.str(1) + match.str(2);
   } else if (std::regex_match(text, match, grouped)) {
     digits.resize(text.size() - match[3].length());
     std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
@@ -89,6 +95,12 @@ void set_field(Shape& shape, std::string_view meaning, const std::string& cell) 
   if (meaning == "layout") shape.layout = parse_layout(cell);
   if (meaning == "batch") shape.batch = parse_size(cell);
   if (meaning == "name") shape.name += (shape.name.empty() ? "" : " ") + cell;
+}
+
+/// Comments, and the line of sums that a spreadsheet adds.
+bool is_remark(const CsvRow& row) {
+  const std::string first = lower(row.cells.front());
+  return (row.cells.size() < 3 && first.starts_with('#')) || first == "total";
 }
 
 Shape parse_row(const CsvRow& row, const CsvRow& header, const Columns& columns) {
@@ -122,8 +134,8 @@ std::vector<Shape> parse_table(const CsvRow& header, std::span<const CsvRow> row
   }
   std::vector<Shape> shapes;
   for (const CsvRow& row : rows) {
-    const bool is_comment = row.cells.size() < 3 && row.cells.front().starts_with('#');
-    if (!is_comment && row.cells != header.cells) shapes.push_back(parse_row(row, header, columns));
+    if (!is_remark(row) && row.cells != header.cells)
+      shapes.push_back(parse_row(row, header, columns));
   }
   if (shapes.empty())
     throw InputError(fmt::format("line {}: no shapes follow the headings", header.line));

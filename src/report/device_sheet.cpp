@@ -19,7 +19,7 @@ std::string line(std::string_view label, std::string_view value) {
 std::string property_line(std::string name, const Json& value) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 4> units{
       {{"_bytes_per_s", "B/s"}, {"_bytes", "B"}, {"_hz", "Hz"}, {"_w", "W"}}};
-  std::string text = value.is_string() ? value.get<std::string>() : to_line(value);
+  std::string text = as_text(value);
   for (const auto& [ending, unit] : units) {
     if (!value.is_number() || !name.ends_with(ending)) continue;
     text = unit == "B" ? format_bytes(value) : format_si(value, unit);

@@ -13,15 +13,15 @@ constexpr std::array<std::string_view, 5> status_names{"ok", "unsupported", "fai
 constexpr std::array<std::string_view, 9> case_fields{
     "kind", "suite", "device", "params", "status", "reason", "verified", "metrics", "samples"};
 
-std::string as_text(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : to_line(value);
-}
-
 Json object_at(const Json& json, const char* name) {
   return json.value(name, Json::object()).get_ref<const Json::object_t&>();
 }
 
 }  // namespace
+
+std::string as_text(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : to_line(value);
+}
 
 std::string_view name_of(Status status) {
   return status_names.at(static_cast<std::size_t>(status));
@@ -41,6 +41,7 @@ std::string CaseRecord::param(const std::string& name) const {
 
 void CaseRecord::reject(Status new_status, std::string why) {
   status = new_status;
+  verified = false;
   reason = std::move(why);
   metrics = Json::object();
   samples.clear();
@@ -77,6 +78,14 @@ std::vector<DeviceInfo> Results::devices() const {
     }
   }
   return all;
+}
+
+DeviceInfo Results::device(const std::string& id) const {
+  for (const auto& run : runs) {
+    const auto found = std::ranges::find(run.devices, id, &DeviceInfo::id);
+    if (found != run.devices.end()) return *found;
+  }
+  return {.id = id};
 }
 
 std::vector<const CaseRecord*> Results::select(std::string_view suite,

@@ -49,6 +49,9 @@ struct CaseRecord {
 /// A record without figures.
 CaseRecord rejected(Status status, std::string reason);
 
+/// A string as it is, and anything else as JSON.
+std::string as_text(const Json& value);
+
 /// Equal for equal parameters in any order.
 std::string case_key(std::string_view suite, const Json& params);
 
@@ -78,6 +81,9 @@ struct Results {
 
   /// The devices of all runs, each id once.
   [[nodiscard]] std::vector<DeviceInfo> devices() const;
+
+  /// Only its id, where no run describes it.
+  [[nodiscard]] DeviceInfo device(const std::string& id) const;
 
   /// The cases of one suite on one device, in order.
   [[nodiscard]] std::vector<const CaseRecord*> select(std::string_view suite,

@@ -13,6 +13,7 @@ using ::testing::ThrowsMessage;
 TEST(ShapesFile, ReadsTheSameHoweverItWasSaved) {
   for (const char* text : {
            "m,n,k\n16,4096,512\n",
+           "name,m,n,k\nup,1.6E+01,4.096e3,512\nTotal,16,4096,512\n",
            "K;N;M\r\n512;4096;16",
            "m\tn\tk\r16\t4096\t512\r",
            "\xEF\xBB\xBF\"m\",\"n\",\"k\"\n\"16\",\"4096\",\"512\"\n",
@@ -44,6 +45,7 @@ TEST(ShapesFile, ABadCellIsNamedByLineAndColumn) {
            {"m,n,k\n1,2,3\n\n1,x,3\n", "line 4, column 2 (n): 'x' is not a whole number"},
            {"m,n,k\n1,2\n", "line 2, column 3 (k): the cell is empty"},
            {"m,n,k\n0,2,3\n", "column 1 (m): 0 is out of range"},
+           {"m,n,k\n4.10E+03,2,3\n", "may have been rounded"},
            {"m,n,k\n1.5,2,3\n", "'1.5'"},
            {"m;n;k\n3.000;2;3\n", "could be 3 or 3000"},
            {"m,n,k\n4,096,2,3\n", "line 2, column 4: '3' has no heading"},
