@@ -6,6 +6,11 @@
 
 #include "backends/cpu/affinity.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+// GCC 12's leak check misreads the thread-local storage of oneDNN, and crashes as the process ends.
+extern "C" const char* __asan_default_options() { return "intercept_tls_get_addr=0"; }
+#endif
+
 namespace matdyno::cpu {
 
 void set_thread_variables(const Team& team) {
