@@ -54,11 +54,14 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
   const fs::path path = path_of(key);
   const std::size_t seal_size = seal({}, {}).size();
   std::error_code error;
-  const std::uintmax_t size = fs::file_size(path, error);
-  if (error || size < seal_size || size > capacity_) return std::nullopt;
+  if (!fs::is_regular_file(path, error)) return std::nullopt;
+  // The size is that of the open file, as another process may replace the entry at any time.
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  const auto size = static_cast<std::uintmax_t>(file.tellg());
+  if (size < seal_size || size > capacity_) return std::nullopt;
 
   std::string content(size, '\0');
-  std::ifstream(path, std::ios::binary).read(content.data(), std::ssize(content));
+  file.seekg(0).read(content.data(), std::ssize(content));
   std::string value = content.substr(seal_size);
   if (!content.starts_with(seal(key, value))) return std::nullopt;
   fs::last_write_time(path, fs::file_time_type::clock::now(), error);

@@ -28,7 +28,9 @@ const CaseRecord* InstrSweep::lone_chain() const {
 }
 
 const CaseRecord* InstrSweep::fastest() const {
-  return least(cells, [](auto*) { return true; }, [](auto* cell) { return -rate_of(cell); });
+  return least(
+      cells, [](auto*) { return true; },
+      [](auto* cell) { return -rate_of(cell) / (1 + cell->metric("spread").value_or(0)); });
 }
 
 const CaseRecord* InstrSweep::saturating() const {

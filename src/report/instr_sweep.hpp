@@ -15,6 +15,7 @@ struct InstrSweep {
 
   /// The one chain of the fewest warps, whose cycles are the instruction's latency.
   [[nodiscard]] const CaseRecord* lone_chain() const;
+  /// Each rate is discounted by its spread, or the noisiest of many equal cells would win.
   [[nodiscard]] const CaseRecord* fastest() const;
   /// The cell with the fewest chains in all that comes within 1% of the fastest.
   [[nodiscard]] const CaseRecord* saturating() const;

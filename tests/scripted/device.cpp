@@ -43,6 +43,7 @@ ScriptedDevice::ScriptedDevice(int ordinal, Json script)
             .memory_bytes = 1 << 30,
             .rates = {{"fma", "fp32", script_.value("fma_per_cycle", 128.0)}}} {
   provide<GemmBackend>([this] { return make_gemm_backend(*this); });
+  provide<InstructionFacet>(make_instruction_facet);
 }
 
 std::int64_t ScriptedDevice::free_bytes() const {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "device/device.hpp"
+#include "device/instruction_facet.hpp"
 #include "suites/gemm/backend.hpp"
 
 namespace matdyno::scripted {
@@ -46,5 +47,6 @@ class ScriptedDevice : public Device {
 };
 
 std::unique_ptr<GemmBackend> make_gemm_backend(ScriptedDevice& device);
+std::unique_ptr<InstructionFacet> make_instruction_facet();
 
 }  // namespace matdyno::scripted

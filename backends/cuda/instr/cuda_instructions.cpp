@@ -88,7 +88,7 @@ class CudaInstructions final : public InstructionFacet {
     instruction.limit = dense.value_or(0) * (instruction.sparse ? 2 : 1);
   }
 
-  const Rig& rig_for(const Row& row, const Started& started, std::uint64_t seed) {
+  Rig& rig_for(const Row& row, const Started& started, std::uint64_t seed) {
     const Build& build = started.build.get();
     if (rig_key_ != std::pair(&build, seed)) {
       const auto operands = [&](ProbeData::Kind kind) {

@@ -21,8 +21,7 @@ Buffer copy_to(Device& device, const Bytes& bytes) {
 
 class CudaProbe final : public Probe {
  public:
-  CudaProbe(const Rig& rig, Scratch& scratch, const ProbeSpec& spec, ProbeShape shape,
-            ProbeCode code)
+  CudaProbe(Rig& rig, Scratch& scratch, const ProbeSpec& spec, ProbeShape shape, ProbeCode code)
       : rig_(rig),
         spec_(spec),
         shape_(shape),
@@ -90,7 +89,7 @@ class CudaProbe final : public Probe {
                                   .iterations = static_cast<std::uint32_t>(iterations)});
   }
 
-  std::string run_and_check(const Operands& operands, int iterations) {
+  std::string run_and_check(Operands& operands, int iterations) {
     poison_results();
     launch_on(operands, iterations);
     return check(operands);
@@ -98,7 +97,7 @@ class CudaProbe final : public Probe {
 
   // All groups of warps have the same operands, so they must agree in every bit, however long the
   // run. Then one of them speaks for all.
-  std::string check(const Operands& operands) {
+  std::string check(Operands& operands) {
     Bytes results(result_bytes());
     rig_.device.download(results.data(), results_, results.size());
     const auto first = std::span(results).first(group_bytes());
@@ -110,10 +109,10 @@ class CudaProbe final : public Probe {
           "warp {} on SM {} and warp 0 on SM {} got different results from the same operands", warp,
           all[warp].unit, all[0].unit);
     }
-    return operands.host.check(first, iterations_ * spec_.rounds());
+    return operands.check(first, iterations_ * spec_.rounds());
   }
 
-  const Rig& rig_;
+  Rig& rig_;
   ProbeSpec spec_;
   ProbeShape shape_;
   ProbeCode code_;
@@ -129,6 +128,15 @@ Operands::Operands(Device& device, ProbeData data)
       inputs(copy_to(device, host.inputs())),
       start(copy_to(device, host.start())) {}
 
+std::string Operands::check(std::span<const std::uint8_t> results, std::int64_t rounds) {
+  Bytes& known = passed[rounds];
+  if (known.size() >= results.size() && std::equal(results.begin(), results.end(), known.begin()))
+    return {};
+  std::string wrong = host.check(results, rounds);
+  if (wrong.empty()) known.assign(results.begin(), results.end());
+  return wrong;
+}
+
 std::byte* Scratch::at_least(Device& device, std::size_t bytes) {
   if (bytes > bytes_) {
     buffer_ = device.allocate(bytes);
@@ -137,7 +145,7 @@ std::byte* Scratch::at_least(Device& device, std::size_t bytes) {
   return buffer_.get();
 }
 
-std::unique_ptr<Probe> make_probe(const Rig& rig, Scratch& scratch, const ProbeSpec& spec,
+std::unique_ptr<Probe> make_probe(Rig& rig, Scratch& scratch, const ProbeSpec& spec,
                                   ProbeShape shape, ProbeCode code) {
   return std::make_unique<CudaProbe>(rig, scratch, spec, shape, std::move(code));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "backends/cuda/instr/probe_data.hpp"
@@ -14,7 +15,12 @@ namespace matdyno::cuda {
 struct Operands {
   Operands(Device& device, ProbeData data);
 
+  /// `host.check`, which is the slowest part of a sweep. Other numbers of warps give the same bytes
+  /// again, so it remembers those that passed.
+  std::string check(std::span<const std::uint8_t> results, std::int64_t rounds);
+
   ProbeData host;
+  std::map<std::int64_t, Bytes> passed;  ///< By the number of rounds.
   Buffer inputs;
   Buffer start;
 };
@@ -38,7 +44,7 @@ struct Rig {
   Operands integers;
 };
 
-std::unique_ptr<Probe> make_probe(const Rig& rig, Scratch& scratch, const ProbeSpec& spec,
+std::unique_ptr<Probe> make_probe(Rig& rig, Scratch& scratch, const ProbeSpec& spec,
                                   ProbeShape shape, ProbeCode code);
 
 }  // namespace matdyno::cuda

@@ -67,6 +67,11 @@ double square_and_add(const Row& row, double x, double addend) {
 }  // namespace
 
 double read_slot(std::span<const std::uint8_t> bytes, const Slot& slot, const Element& type) {
+  if (type.bits == 32) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, &bytes[slot.bit / 8], sizeof word);
+    return type.decode(word);
+  }
   std::uint64_t word = 0;
   std::memcpy(&word, &bytes[slot.bit / 8], ((slot.bit % 8) + type.bits + 7) / 8);
   return type.decode(word >> (slot.bit % 8) << (64 - type.bits) >> (64 - type.bits));
@@ -95,11 +100,11 @@ ProbeData::ProbeData(const Row& row, int chains, Kind kind, std::uint64_t seed)
   } else {
     make_product(seed);
   }
-  std::uint64_t index = 0;
   for (int chain = 0; chain < chains; ++chain) {
     const auto bytes = std::span(start_).subspan(chain * accumulator_bytes(row));
     for (const Slot& slot : accumulator_) {
-      write_slot(bytes, slot, row.accumulator, draw(row.accumulator, kind, seed + 2, index++));
+      start_values_.push_back(draw(row.accumulator, kind, seed + 2, start_values_.size()));
+      write_slot(bytes, slot, row.accumulator, start_values_.back());
     }
   }
 }
@@ -166,9 +171,10 @@ ProbeData::Expected ProbeData::after_squarings(double start, const Slot& slot,
 
 std::string ProbeData::check(std::span<const std::uint8_t> results, std::int64_t rounds) const {
   const std::size_t chain_bytes = accumulator_bytes(*row_);
+  auto next_start = start_values_.begin();
   for (std::size_t offset = 0; offset < results.size(); offset += chain_bytes) {
     for (const Slot& slot : accumulator_) {
-      const double start = read_slot(std::span(start_).subspan(offset), slot, row_->accumulator);
+      const double start = *next_start++;
       const double found = read_slot(results.subspan(offset), slot, row_->accumulator);
       const auto [value, tolerance] = row_->family == Family::fma
                                           ? after_squarings(start, slot, rounds)

@@ -50,8 +50,9 @@ class ProbeData {
   std::vector<Slot> accumulator_;
   Bytes inputs_;
   Bytes start_;
-  std::vector<double> addend_;     // m by n: what each round adds.
-  std::vector<double> magnitude_;  // The sum of its terms' magnitudes.
+  std::vector<double> start_values_;  // By chain, then by slot.
+  std::vector<double> addend_;        // m by n: what each round adds.
+  std::vector<double> magnitude_;     // The sum of its terms' magnitudes.
 };
 
 }  // namespace matdyno::cuda

@@ -1,15 +1,10 @@
 #include "backends/cuda/jit/disassembly.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <span>
-#include <system_error>
 #include <vector>
 
 #include "backends/cuda/jit/toolkit_program.hpp"
-#include "core/file.hpp"
 #include "core/text.hpp"
 
 namespace matdyno::cuda {
@@ -79,6 +74,18 @@ std::span<const Operation> subroutine(const Listing& listing, std::string_view n
           })};
 }
 
+void tally_calls(Opcodes& opcodes, const Listing& listing, std::span<const Operation> callers,
+                 int depth = 0) {
+  constexpr int deepest = 4;
+  for (const Operation& operation : callers) {
+    // A call to a local label is Ampere's way out of a long loop.
+    if (!operation.opcode.starts_with("CALL") || operation.destination.starts_with(".L")) continue;
+    const auto called = subroutine(listing, operation.destination);
+    tally(opcodes, called);
+    if (depth < deepest) tally_calls(opcodes, listing, called, depth + 1);
+  }
+}
+
 }  // namespace
 
 int count_matching(const Opcodes& opcodes, std::string_view wanted) {
@@ -93,13 +100,8 @@ int count_matching(const Opcodes& opcodes, std::string_view wanted) {
 }
 
 std::string disassemble(std::string_view cubin) {
-  // A file in memory, so that neither a full disk nor a read-only one gets in the way.
-  const Descriptor file(memfd_create("cubin", 0));
-  if (write(file.get(), cubin.data(), cubin.size()) != std::ssize(cubin)) {
-    throw std::system_error(errno, std::generic_category(), "cannot hand code to nvdisasm");
-  }
-  return run_toolkit_program(
-      "nvdisasm", {"--print-code", "--no-dataflow", "/dev/fd/" + std::to_string(file.get())});
+  const MemoryFile file(cubin);
+  return run_toolkit_program("nvdisasm", {"--print-code", "--no-dataflow", file.path()});
 }
 
 bool has_disassembler() { return has_toolkit_program("nvdisasm"); }
@@ -127,12 +129,7 @@ KernelCode analyse_kernel(std::string_view sass) {
   KernelCode code;
   tally(code.all, listing.operations);
   tally(code.loop, loop);
-  for (const Operation& operation : loop) {
-    // A call to a local label is Ampere's way out of a long loop.
-    if (operation.opcode.starts_with("CALL") && !operation.destination.starts_with(".L")) {
-      tally(code.called, subroutine(listing, operation.destination));
-    }
-  }
+  tally_calls(code.called, listing, loop);
   return code;
 }
 

@@ -1,10 +1,12 @@
 #include "backends/cuda/jit/toolkit_program.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <optional>
+#include <system_error>
 
 #include "core/process.hpp"
 #include "core/text.hpp"
@@ -25,14 +27,19 @@ std::optional<std::string> find_program(const std::string& name) {
 
 }  // namespace
 
+MemoryFile::MemoryFile(std::string_view content) : file_(memfd_create("matdyno", 0)) {
+  if (write(file_.get(), content.data(), content.size()) != std::ssize(content)) {
+    throw std::system_error(errno, std::generic_category(), "cannot keep a file in memory");
+  }
+}
+
 bool has_toolkit_program(const std::string& name) { return find_program(name).has_value(); }
 
 std::string run_toolkit_program(const std::string& name, std::vector<std::string> arguments) {
   constexpr double timeout_s = 300;
   const auto program = find_program(name);
   if (!program) {
-    throw Unsupported(
-        fmt::format("{0} is not on the PATH; it comes with the package cuda-{0}", name));
+    throw Unsupported(fmt::format("the CUDA toolkit's {} is not on the PATH", name));
   }
   arguments.insert(arguments.begin(), *program);
   ProgramResult result = run_program(arguments, timeout_s);

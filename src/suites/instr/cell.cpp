@@ -13,7 +13,7 @@ namespace {
 
 constexpr double stable_spread = 0.003;
 constexpr double largest_overhead = 0.01;
-constexpr int patience = 5;  // Times the least number of samples.
+constexpr int patience = 3;  // Times the least number of samples.
 
 /// Pairs of runs of one length. All figures are cycles per round.
 struct Pairs {
@@ -53,8 +53,8 @@ Pairs sample(Probe& probe, const SweepDefaults& defaults, const Settings& settin
     for (int i = 0; i < least; ++i) pairs.add(probe, iterations);
     if (attempt == defaults.lengthenings || pairs.settled()) break;
   }
-  const bool may_add = settings.repeat == 0 && defaults.lengthenings == 0;
-  while (may_add && !pairs.agree() && std::ssize(pairs.differences) < least * patience) {
+  while (settings.repeat == 0 && !pairs.agree() &&
+         std::ssize(pairs.differences) < least * patience) {
     pairs.add(probe, iterations);
   }
   return pairs;

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "core/clock.hpp"
 #include "suites/instr/cell.hpp"
 #include "suites/instr/selection.hpp"
 #include "suites/suite.hpp"
@@ -83,6 +84,17 @@ std::vector<Task> plan(const Bench& bench, const Json& options) {
   return tasks;
 }
 
+// Asking takes longer than a cell does, so an answer stands for a while.
+bool is_shared(Device& device) {
+  static double stale_at_s = 0;
+  static bool shared = false;
+  if (now_s() >= stale_at_s) {
+    shared = device.is_shared();
+    stale_at_s = now_s() + 0.25;
+  }
+  return shared;
+}
+
 void run(const Bench& bench, const Task& task, Reporter& reporter) {
   auto& facet = bench.device.facet<InstructionFacet>();
   const auto catalogue = facet.catalogue();
@@ -98,6 +110,7 @@ void run(const Bench& bench, const Task& task, Reporter& reporter) {
     try {
       const auto probe = facet.load(instruction, shape, bench.settings.seed);
       CaseRecord record = measure_cell(*probe, instruction, shape, defaults, bench.settings);
+      if (is_shared(bench.device)) record.details["device_shared"] = true;
       reporter.finish(i, std::move(record));
     } catch (const Unsupported& error) {
       reporter.finish(i, rejected(Status::unsupported, error.what()));

@@ -63,7 +63,9 @@ CaseRecord measure_peak(const Bench& bench, const PeakPlan& plan, const PeakOpti
   Timing timing = time_contenders(device, {contender}, policy).front();
   const auto spans = probe->spans();
   const UnitActivity activity(spans, fma_per_warp);
-  if (!timing.clock && activity.clock_hz() > 0) {
+  // The device's own reading is a mean over all units, and idle ones can run at a higher clock.
+  const bool some_idle = shape.blocks < device.info().units && probe->clock_uncertainty() == 0;
+  if ((!timing.clock || some_idle) && activity.clock_hz() > 0) {
     timing.clock = Clock{activity.clock_hz(), probe->clock_uncertainty()};
   }
 
@@ -74,6 +76,7 @@ CaseRecord measure_peak(const Bench& bench, const PeakPlan& plan, const PeakOpti
                          {"warps", shape.warps},
                          {"ilp", shape.ilp},
                          {"iterations", iterations}});
+  add_proof(record, instruction, *probe);
   if (record.ok()) {
     activity.add_metrics(record);
     add_warp_statistics(record, cycles_per_round(spans, rounds));
@@ -83,7 +86,6 @@ CaseRecord measure_peak(const Bench& bench, const PeakPlan& plan, const PeakOpti
       record.details["runs"] = time_single_runs(device, *probe, iterations);
     }
   }
-  add_proof(record, instruction, *probe);
   return record;
 }
 
