@@ -1,5 +1,6 @@
 #include "backends/cpu/cpu_device.hpp"
 #include "backends/cpu/gemm/cpu_gemm.hpp"
+#include "backends/cpu/mem/cpu_memory.hpp"
 #include "backends/cpu/probes/instructions.hpp"
 
 namespace matdyno::cpu {
@@ -7,6 +8,7 @@ namespace matdyno::cpu {
 void CpuDevice::provide_facets() {
   provide<GemmBackend>([this] { return make_gemm_backend(team_); });
   provide<InstructionFacet>([this] { return make_instruction_facet(team_, chip_, clock_report_); });
+  provide<MemoryBackend>([this] { return make_memory_backend(team_, topology_); });
 }
 
 }  // namespace matdyno::cpu

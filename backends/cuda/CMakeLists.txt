@@ -2,6 +2,7 @@ matdyno_add_parts(*)
 
 matdyno_library(matdyno_cuda FOLDERS worker PLUMBING LINK
   matdyno_cuda_gemm_bench
+  matdyno_cuda_mem
   matdyno_cuda_instr
   matdyno_cuda_device
 )

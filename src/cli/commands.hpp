@@ -7,6 +7,7 @@ namespace matdyno {
 void add_run_command(Command& root);
 void add_devices_command(Command& root);
 void add_instr_command(Command& root);
+void add_mem_command(Command& root);
 void add_peak_command(Command& root);
 void add_gemm_command(Command& root);
 void add_asm_command(Command& root);

@@ -15,6 +15,7 @@ void declare_commands(matdyno::Command& root) {
   add_run_command(root);
   add_devices_command(root);
   add_instr_command(root);
+  add_mem_command(root);
   add_peak_command(root);
   add_gemm_command(root);
   add_asm_command(root);

@@ -20,6 +20,7 @@ namespace {
 /// In the order in which the main job runs them.
 constexpr std::array main_job_suites{
     "instr",
+    "mem",
     "peak",
     "gemm",
 };

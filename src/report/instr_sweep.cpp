@@ -6,7 +6,7 @@
 namespace matdyno {
 namespace {
 
-double rate_of(const CaseRecord* cell) { return cell->metric("fma_per_cycle").value_or(0); }
+double rate_of(const CaseRecord* cell) { return cell->metric(rate_name(*cell)).value_or(0); }
 double ilp_of(const CaseRecord* cell) { return cell->params.value("ilp", 0.0); }
 double warps_of(const CaseRecord* cell) { return cell->params.value("warps", 0.0); }
 

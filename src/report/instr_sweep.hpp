@@ -8,6 +8,11 @@
 
 namespace matdyno {
 
+/// The metric that holds a cell's rate.
+inline const char* rate_name(const CaseRecord& cell) {
+  return cell.suite == "mem" ? "bytes_per_cycle" : "fma_per_cycle";
+}
+
 /// The cells of one instruction on one device. The functions return null when no cell fits.
 struct InstrSweep {
   std::string label;

@@ -96,35 +96,6 @@ std::string sweep_table(const Sweeps& sweeps, TableFormat format) {
   return table.render(format);
 }
 
-std::string grid_of(const InstrSweep& sweep, TableFormat format) {
-  std::set<int> warp_counts;
-  std::map<int, std::map<int, std::string>> texts;
-  for (const CaseRecord* cell : sweep.cells) {
-    const int warps = *warp_counts.insert(cell->params.value("warps", 0)).first;
-    texts[cell->params.value("ilp", 0)][warps] =
-        cell->ok() ? plain_metric(cell, "cycles") + " / " + plain_metric(cell, "fma_per_cycle")
-                   : std::string(name_of(cell->status));
-  }
-  std::vector<Table::Column> columns{{"ILP"}};
-  for (const int warps : warp_counts)
-    columns.push_back({fmt::format("{} warp{}", warps, warps == 1 ? "" : "s")});
-  Table table(columns);
-  for (auto& [ilp, by_warps] : texts) {
-    std::vector<std::string> cells{std::to_string(ilp)};
-    for (const int warps : warp_counts) cells.push_back(by_warps[warps]);
-    table.add_row(cells);
-  }
-  std::set<std::string> remarks;
-  for (const CaseRecord* cell : sweep.cells) {
-    if (!cell->ok()) remarks.insert(remark_on(*cell));
-  }
-  std::string text =
-      caption(fmt::format("{} {}", sweep.label, detail_text(sweep.fastest(), "lowering")), format) +
-      table.render(format);
-  for (const std::string& line : remarks) text += caption(line, format);
-  return text;
-}
-
 std::string cell_list(const Results& results) {
   constexpr auto csv = TableFormat::csv;
   Table table =
@@ -171,6 +142,35 @@ Sweeps fastest_of_each_family(const Sweeps& sweeps) {
 }
 
 }  // namespace
+
+std::string grid_of(const InstrSweep& sweep, TableFormat format) {
+  std::set<int> warp_counts;
+  std::map<int, std::map<int, std::string>> texts;
+  for (const CaseRecord* cell : sweep.cells) {
+    const int warps = *warp_counts.insert(cell->params.value("warps", 0)).first;
+    texts[cell->params.value("ilp", 0)][warps] =
+        cell->ok() ? plain_metric(cell, "cycles") + " / " + plain_metric(cell, rate_name(*cell))
+                   : std::string(name_of(cell->status));
+  }
+  std::vector<Table::Column> columns{{"ILP"}};
+  for (const int warps : warp_counts)
+    columns.push_back({fmt::format("{} warp{}", warps, warps == 1 ? "" : "s")});
+  Table table(columns);
+  for (auto& [ilp, by_warps] : texts) {
+    std::vector<std::string> cells{std::to_string(ilp)};
+    for (const int warps : warp_counts) cells.push_back(by_warps[warps]);
+    table.add_row(cells);
+  }
+  std::set<std::string> remarks;
+  for (const CaseRecord* cell : sweep.cells) {
+    if (!cell->ok()) remarks.insert(remark_on(*cell));
+  }
+  std::string text =
+      caption(fmt::format("{} {}", sweep.label, detail_text(sweep.fastest(), "lowering")), format) +
+      table.render(format);
+  for (const std::string& line : remarks) text += caption(line, format);
+  return text;
+}
 
 std::string instr_table(const Results& results, TableFormat format) {
   Table all = empty_summary();

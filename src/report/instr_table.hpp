@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/json.hpp"
+#include "report/instr_sweep.hpp"
 #include "report/table.hpp"
 #include "results/records.hpp"
 
@@ -10,6 +11,9 @@ namespace matdyno {
 
 /// A line for each instruction: its latency, its best rate, and the least that reaches that rate.
 std::string instr_table(const Results& results, TableFormat format);
+
+/// One table of ILP by warps.
+std::string grid_of(const InstrSweep& sweep, TableFormat format);
 
 /// Every cell: a table of ILP by warps for each instruction, or in CSV a line for each cell.
 std::string instr_grid(const Results& results, TableFormat format);

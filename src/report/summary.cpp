@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "report/instr_table.hpp"
+#include "report/mem_table.hpp"
 #include "report/outcome.hpp"
 
 namespace matdyno {
@@ -12,6 +13,7 @@ namespace matdyno {
 constexpr std::array sections{
     arithmetic_summary,
     instr_summary,
+    mem_summary,
 };
 
 std::string summary(const Results& results, TableFormat format) {

@@ -4,12 +4,14 @@ namespace matdyno {
 
 extern const Suite gemm_suite;
 extern const Suite instr_suite;
+extern const Suite mem_suite;
 extern const Suite peak_suite;
 
 const Suite& find_suite(std::string_view name) {
   for (const Suite* suite : {
            &gemm_suite,
            &instr_suite,
+           &mem_suite,
            &peak_suite,
        }) {
     if (suite->name == name) return *suite;

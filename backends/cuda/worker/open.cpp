@@ -3,6 +3,7 @@
 #include "backends/cuda/device/cuda_device.hpp"
 #include "backends/cuda/gemm_bench/gemm_backend.hpp"
 #include "backends/cuda/instr/cuda_instructions.hpp"
+#include "backends/cuda/mem/cuda_memory.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -13,6 +14,8 @@ class EquippedDevice : public CudaDevice {
     provide<GemmBackend>([this] { return make_gemm_backend(*this); });
     provide<InstructionFacet>(
         [this] { return make_instruction_facet(*this, stream(), Target{capability()}); });
+    provide<MemoryBackend>(
+        [this] { return make_memory_backend(*this, stream(), Target{capability()}); });
   }
 };
 

@@ -61,13 +61,8 @@ Pairs sample(Probe& probe, const SweepDefaults& defaults, const Settings& settin
 }
 
 void add_rate(CaseRecord& record, double fma_per_round, double limit, double uncertainty) {
-  const double cycles = median(record.samples);
-  if (cycles <= 0) return record.reject(Status::implausible, "twice the work took no longer");
-  const double rate = fma_per_round / cycles;
-  record.metrics["cycles"] = cycles;
-  record.metrics["spread"] = relative_spread(record.samples);
+  const double rate = fma_per_round / *record.metric("cycles");
   record.metrics["fma_per_cycle"] = rate;
-  if (uncertainty > 0) record.metrics["clock_uncertainty"] = uncertainty;
   if (limit <= 0) return;
   record.metrics["fraction_of_limit"] = rate / limit;
   if (exceeds_limit(rate / limit, uncertainty)) {
@@ -79,13 +74,24 @@ void add_rate(CaseRecord& record, double fma_per_round, double limit, double unc
 
 }  // namespace
 
+CaseRecord sample_cycles(Probe& probe, const SweepDefaults& defaults, const Settings& settings) {
+  const Pairs pairs = sample(probe, defaults, settings);
+  const double cycles = median(pairs.differences);
+  if (cycles <= 0) return rejected(Status::implausible, "twice the work took no longer");
+  CaseRecord record{.samples = pairs.differences};
+  record.metrics["cycles"] = cycles;
+  record.metrics["spread"] = relative_spread(record.samples);
+  if (probe.clock_uncertainty() > 0)
+    record.metrics["clock_uncertainty"] = probe.clock_uncertainty();
+  add_warp_statistics(record, pairs.warps);
+  return record;
+}
+
 CaseRecord measure_cell(Probe& probe, const Instruction& instruction, ProbeShape shape,
                         const SweepDefaults& defaults, const Settings& settings) {
-  const Pairs pairs = sample(probe, defaults, settings);
-  CaseRecord record{.samples = pairs.differences};
+  CaseRecord record = sample_cycles(probe, defaults, settings);
   const double fma_per_round = instruction.fma * shape.ilp * shape.warps / instruction.warps;
-  add_rate(record, fma_per_round, instruction.limit, probe.clock_uncertainty());
-  if (record.ok()) add_warp_statistics(record, pairs.warps);
+  if (record.ok()) add_rate(record, fma_per_round, instruction.limit, probe.clock_uncertainty());
   record.details["type"] = instruction.type;
   add_proof(record, instruction, probe);
   return record;

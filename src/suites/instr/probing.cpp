@@ -49,17 +49,24 @@ void add_warp_statistics(CaseRecord& record, const std::vector<double>& cycles) 
   record.metrics["warp_cycles_stddev"] = std::sqrt(squares / cycles.size());
 }
 
-void add_proof(CaseRecord& record, const Instruction& instruction, Probe& probe) {
-  const ProbeCode code = probe.code();
-  record.details["family"] = instruction.family;
-  record.details["accumulator"] = instruction.accumulator;
+void add_code(CaseRecord& record, const ProbeCode& code) {
   record.details["lowering"] = name_of(code.lowering);
   record.details["opcodes"] = code.opcodes;
-  record.details["rounds_per_iteration"] = probe.rounds_per_iteration();
   if (code.registers > 0) record.details["registers"] = code.registers;
+}
+
+void add_proof(CaseRecord& record, Probe& probe) {
+  add_code(record, probe.code());
+  record.details["rounds_per_iteration"] = probe.rounds_per_iteration();
   std::string wrong = probe.verify();
   record.verified = wrong.empty();
   if (!record.verified) record.reject(Status::failed, std::move(wrong));
+}
+
+void add_proof(CaseRecord& record, const Instruction& instruction, Probe& probe) {
+  record.details["family"] = instruction.family;
+  record.details["accumulator"] = instruction.accumulator;
+  add_proof(record, probe);
 }
 
 }  // namespace matdyno

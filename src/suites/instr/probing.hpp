@@ -23,7 +23,10 @@ std::int64_t iterations_for(Probe& probe, double (*length)(std::span<const WarpS
 /// Adds `warp_cycles_mean`, `_min`, `_max` and `_stddev` of each warp's cycles per round.
 void add_warp_statistics(CaseRecord& record, const std::vector<double>& cycles);
 
-/// Checks the accumulators and adds what ran. A wrong answer takes the figures away.
+void add_code(CaseRecord& record, const ProbeCode& code);
+
+/// Checks the results and adds what ran. A wrong answer takes the figures away.
+void add_proof(CaseRecord& record, Probe& probe);
 void add_proof(CaseRecord& record, const Instruction& instruction, Probe& probe);
 
 }  // namespace matdyno

@@ -1,0 +1,67 @@
+#include "backends/cuda/mem/services.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "backends/cuda/instr/built_kernels.hpp"
+#include "backends/cuda/instr/describe.hpp"
+#include "backends/cuda/instr/services.hpp"
+#include "backends/cuda/jit/nvrtc.hpp"
+#include "backends/cuda/mem/source.hpp"
+#include "suites/instr/inspection.hpp"
+#include "suites/instr/selection.hpp"
+#include "suites/mem/rows.hpp"
+
+namespace matdyno::cuda {
+namespace {
+
+Target target_of(const Json& arguments) {
+  return parse_target(arguments.at("arch").get<std::string>());
+}
+
+Listing listing_of(const MemoryRow& row, int ilp, Target target) {
+  Listing listing{.name = label_of(row), .summary = row.unsupported};
+  if (!row.unsupported.empty()) return listing;
+  const bool is_set = row.test != MemoryTest::instruction;
+  const mem::Loop loop = is_set ? mem::loop_of(row.test) : loop_of(mem::find_row(row), ilp);
+  listing.source = is_set ? mem::set_source() : instruction_source(mem::find_row(row), {&ilp, 1});
+  const Compiled compiled = compile(listing.source, target);
+  listing.intermediate = ptx_entry(compiled.ptx, loop.kernel);
+  listing.machine = split_kernels(disassemble(compiled.cubin)).at(loop.kernel);
+  try {
+    listing.summary = summarise(judge(loop, analyse_kernel(listing.machine)));
+  } catch (const Unsupported& error) {
+    listing.summary = fmt::format("not measured: {}", error.what());
+  }
+  return listing;
+}
+
+}  // namespace
+
+Json memory_probes_service(const Json& arguments) {
+  return list_memory_rows(mem::memory_rows(target_of(arguments)), arguments);
+}
+
+Json asm_with_memory_service(const Json& arguments) {
+  const Target target = target_of(arguments);
+  const auto arithmetic = instructions_for(target);
+  const auto catalogue = mem::memory_rows(target);
+  std::set<std::size_t> rows;
+  Json others = arguments;
+  others["patterns"] = Json::array();
+  for (const std::string& pattern : arguments.at("patterns").get<std::vector<std::string>>()) {
+    const auto found = find_memory_rows(catalogue, pattern, arguments.at("all"));
+    if (found.empty() || !find_instructions(arithmetic, pattern, true).empty()) {
+      others["patterns"].push_back(pattern);
+    } else {
+      rows.insert(found.begin(), found.end());
+    }
+  }
+  Json listings = asm_service(others);
+  for (const std::size_t i : rows)
+    listings.push_back(listing_of(catalogue[i], arguments.at("ilp"), target));
+  return listings;
+}
+
+}  // namespace matdyno::cuda
