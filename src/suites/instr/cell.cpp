@@ -65,7 +65,9 @@ void add_rate(CaseRecord& record, double fma_per_round, double limit, double unc
   record.metrics["fma_per_cycle"] = rate;
   if (limit <= 0) return;
   record.metrics["fraction_of_limit"] = rate / limit;
-  if (exceeds_limit(rate / limit, uncertainty)) {
+  // Where cycles come from a timer, an interruption of the shorter run raises a sample's rate.
+  const double noise = uncertainty > 0 ? median_uncertainty(record.samples) : 0;
+  if (exceeds_limit(rate / limit, uncertainty + noise)) {
     record.reject(
         Status::implausible,
         fmt::format("{:.1f} FMA per cycle is above the hardware's limit of {}", rate, limit));
