@@ -65,6 +65,13 @@ TEST(Lowering, IsNativeOnlyAtTheExpectedCount) {
   EXPECT_THROW(judged(bf16().rounds() - 1), Unsupported);
 }
 
+TEST(Lowering, IsJudgedByTheTimedLoopThoughAnotherIsLonger) {
+  const ProbeSpec spec{
+      &find_row("tcgen05.mma.cta_group::1.kind::f16", "m128n64k16.bf16"), 7, {100}};
+  const Build built = build(probe_source({&spec, 1}), spec.target, {{}, 0});
+  EXPECT_EQ(judge_code(spec, built.kernels.at(spec.kernel_name())).lowering, Lowering::native);
+}
+
 TEST(Lowering, RefusesASpill) {
   const KernelCode code{.all = {{"STL", 1}}, .loop = {{"HMMA.16816.F32.BF16", bf16().rounds()}}};
   EXPECT_THAT([&] { judge_code(bf16(), code); }, ThrowsMessage<Unsupported>(HasSubstr("spills")));

@@ -51,7 +51,7 @@ TEST(Instr, PrintsTheGridInEveryFormat) {
 TEST(Instr, GivesNoRateForAFaultAndGoesOn) {
   const Stage stage;
   const Outcome outcome =
-      stage.run("instr wrong tenfold crash good --ilp 8 --warps 8 --out out.jsonl");
+      stage.run("instr wrong tenfold crash timer good --ilp 8 --warps 8 --out out.jsonl");
   EXPECT_EQ(outcome.code, 1);
   std::map<std::string, Status> statuses;
   for (const CaseRecord& record : stage.results().cases) {
@@ -61,7 +61,8 @@ TEST(Instr, GivesNoRateForAFaultAndGoesOn) {
   EXPECT_EQ(statuses, (std::map<std::string, Status>{{"mma.good", Status::ok},
                                                      {"mma.wrong", Status::failed},
                                                      {"mma.tenfold", Status::implausible},
-                                                     {"mma.crash", Status::failed}}));
+                                                     {"mma.crash", Status::failed},
+                                                     {"mma.timer", Status::failed}}));
   EXPECT_THAT(outcome.output, HasSubstr("failed: a wrong accumulator"));
 }
 

@@ -39,7 +39,8 @@ class ScriptedProbe : public Probe {
       for (int warp = 0; warp < shape_.warps; ++warp) {
         const std::int64_t end =
             begin + 300 + (warp == 0 && shape_.warps > 1 ? block_cycles_ / 2 : block_cycles_);
-        spans.push_back({block % units, block, begin, end, begin, end});
+        const std::int64_t end_ns = name_ == "mma.timer" ? -end : end;
+        spans.push_back({block % units, block, begin, end, begin, end_ns});
       }
     }
     return spans;
@@ -68,9 +69,9 @@ Instruction row(const std::string& act, const char* type, bool by_default) {
 class ScriptedInstructions : public InstructionFacet {
  public:
   [[nodiscard]] std::vector<Instruction> catalogue() const override {
-    return {row("good", "fp32", true),     row("soft", "e4m3", true),
-            row("absent", "e2m1", true),   row("wrong", "fp32", false),
-            row("tenfold", "fp32", false), row("crash", "fp32", false)};
+    return {row("good", "fp32", true),   row("soft", "e4m3", true),     row("absent", "e2m1", true),
+            row("wrong", "fp32", false), row("tenfold", "fp32", false), row("crash", "fp32", false),
+            row("timer", "fp32", false)};
   }
 
   [[nodiscard]] SweepDefaults sweep_defaults() const override {

@@ -7,6 +7,7 @@ struct WarpSpan {
   long long end_cycle;
   long long begin_ns;
   long long end_ns;
+  double share;
 };
 
 struct ProbeArguments {
@@ -32,6 +33,7 @@ __device__ inline void begin_span(WarpSpan* spans) {
   WarpSpan& span = spans[grid_thread() / 32];
   asm volatile("mov.u32 %0, %%smid;" : "=r"(span.unit));
   span.block = static_cast<int>(blockIdx.x);
+  span.share = 1;
   __syncthreads();
   stamp(span.begin_cycle, span.begin_ns);
 }

@@ -10,6 +10,7 @@
 #include "backends/cuda/instr/layout.hpp"
 #include "backends/cuda/instr/statement.hpp"
 #include "data/probe_prelude.hpp"
+#include "device/instruction_facet.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -239,7 +240,10 @@ std::string ProbeSpec::why_impossible() const {
 }
 
 std::string probe_source(std::span<const ProbeSpec> specs) {
-  std::string source(data::probe_prelude);
+  // The host copies both structs as bytes, so the prelude's must keep up with its own.
+  std::string source =
+      fmt::format("{}\nstatic_assert(sizeof(WarpSpan) == {} && sizeof(ProbeArguments) == {});\n",
+                  data::probe_prelude, sizeof(WarpSpan), sizeof(ProbeArguments));
   for (const ProbeSpec& spec : specs) {
     source += fmt::format(
         "\nextern \"C\" __global__ void __maxnreg__({}) {}(const ProbeArguments arguments) "

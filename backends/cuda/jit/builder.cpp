@@ -11,7 +11,7 @@ namespace matdyno::cuda {
 namespace {
 
 // Raise this when the entries, the compiler's options or the analysis change.
-constexpr int entry_version = 1;
+constexpr int entry_version = 2;
 
 // An entry is a line for each list of opcodes of each kernel, an empty line, then the cubin.
 std::string to_entry(const Build& build) {

@@ -13,6 +13,7 @@ namespace {
 struct Operation {
   std::string_view opcode;
   std::string_view destination;  // Of a branch or call.
+  bool reads_clock = false;
 };
 
 struct Listing {
@@ -25,6 +26,7 @@ Operation parse_operation(std::string_view line) {
   line = trim(line.substr(line.find("*/") + 2));
   if (line.starts_with('@')) line = trim(line.substr(line.find(' ')));
   Operation operation{.opcode = line.substr(0, line.find_first_of(" ;")), .destination = {}};
+  operation.reads_clock = line.find("SR_CLOCK") != std::string_view::npos;
   if (const auto open = line.find("`("); open != std::string_view::npos) {
     operation.destination = line.substr(open + 2, line.rfind(')') - open - 2);
   }
@@ -44,10 +46,11 @@ Listing parse_listing(std::string_view sass) {
   return listing;
 }
 
-std::span<const Operation> longest_loop(const Listing& listing) {
+std::span<const Operation> longest_loop(const Listing& listing, std::size_t first,
+                                        std::size_t end) {
   const std::span all(listing.operations);
   std::span<const Operation> longest;
-  for (std::size_t at = 0; at < all.size(); ++at) {
+  for (std::size_t at = first; at < end; ++at) {
     const auto label = listing.labels.find(all[at].destination);
     if (!all[at].opcode.starts_with("BRA") || label == listing.labels.end()) continue;
     // A branch to itself is the trap that ends every kernel.
@@ -57,6 +60,19 @@ std::span<const Operation> longest_loop(const Listing& listing) {
     if (std::ranges::count(body, "EXIT", &Operation::opcode) == 0) longest = body;
   }
   return longest;
+}
+
+// The assembler may unroll a loop that only stores results until it is the longest.
+std::span<const Operation> timed_loop(const Listing& listing) {
+  std::vector<std::size_t> readings;
+  for (std::size_t at = 0; at < listing.operations.size(); ++at) {
+    if (listing.operations[at].reads_clock) readings.push_back(at);
+  }
+  if (!readings.empty()) {
+    const auto between = longest_loop(listing, readings.front(), readings.back());
+    if (!between.empty()) return between;
+  }
+  return longest_loop(listing, 0, listing.operations.size());
 }
 
 void tally(Opcodes& opcodes, std::span<const Operation> operations) {
@@ -125,7 +141,7 @@ std::map<std::string, std::string> split_kernels(std::string_view sass) {
 
 KernelCode analyse_kernel(std::string_view sass) {
   const Listing listing = parse_listing(sass);
-  const auto loop = longest_loop(listing);
+  const auto loop = timed_loop(listing);
   KernelCode code;
   tally(code.all, listing.operations);
   tally(code.loop, loop);

@@ -15,7 +15,7 @@ int count_matching(const Opcodes& opcodes, std::string_view wanted);
 
 struct KernelCode {
   Opcodes all;     ///< The kernel with its subroutines, each instruction once.
-  Opcodes loop;    ///< Its longest loop, which in a probe is the timed one.
+  Opcodes loop;    ///< Its longest loop between readings of the clock, or else of all.
   Opcodes called;  ///< The subroutines of that loop, once for each call.
 
   [[nodiscard]] bool spills() const { return count_matching(all, "STL") > 0; }

@@ -1,12 +1,28 @@
 #include "suites/instr/probing.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "core/clock.hpp"
+#include "core/text.hpp"
 #include "matdyno/error.hpp"
 
 namespace matdyno {
+namespace {
+
+// A timer that stands still would have the runs grow for minutes.
+void require_sane_timer(double device_s, double host_s) {
+  constexpr double longest_delay_s = 10;  // A profiler can hold a launch for seconds.
+  if (device_s >= 0 && device_s <= 1.1 * host_s + 1e-3 && host_s <= 2 * device_s + longest_delay_s)
+    return;
+  throw DeviceError(fmt::format("the probe's timer read {} where the host's read {}",
+                                format_si(device_s, "s"), format_si(host_s, "s")));
+}
+
+}  // namespace
 
 double elapsed_cycles(std::span<const WarpSpan> spans) {
   return static_cast<double>(std::ranges::max(spans, {}, &WarpSpan::end_cycle).end_cycle -
@@ -25,8 +41,11 @@ std::int64_t iterations_for(Probe& probe, double (*length)(std::span<const WarpS
   // The first run pays for cold caches, and would pass for a long one.
   probe.launch(1);
   for (std::int64_t iterations = 1; iterations <= most_iterations;) {
+    const double start_s = now_s();
     probe.launch(iterations);
-    double found = length(probe.spans());
+    const auto spans = probe.spans();
+    require_sane_timer(elapsed_s(spans), now_s() - start_s);
+    double found = length(spans);
     if (found >= enough) {
       // An interrupted run would pass for a long one too.
       probe.launch(iterations);
