@@ -1,5 +1,9 @@
 #pragma once
 
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
+
 #include <cstdint>
 
 #include "backends/gpu/gemm/tiled_args.hpp"

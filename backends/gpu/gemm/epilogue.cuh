@@ -71,7 +71,8 @@ __device__ inline void with_stored_type(const TiledOutput& out, const Use& use) 
 
 /// Whole rows of a block's sums in shared memory, on their way out. Passing through here makes the
 /// stores coalesced, and keeps edges, scaling and conversion in one small loop.
-template <class Sum, int rows, int columns>
+/// Column `j` lies at `j ^ twist`, where `twist` is less than 4.
+template <class Sum, int rows, int columns, int twist = 0>
 struct Slab {
   alignas(16) Sum at[rows][columns + 8];  // The padding spreads a column over the banks.
 
@@ -87,7 +88,8 @@ struct Slab {
                                 work.column + column);
 #pragma unroll 1
       for (int row = own_row; row < end; row += threads / per_row) {
-        writer.write(load_quad(&at[row][column]));
+        const Quad<Sum> quad = load_quad(&at[row][column]);
+        writer.write({quad.at[twist], quad.at[1 ^ twist], quad.at[2 ^ twist], quad.at[3 ^ twist]});
         writer.move_down(threads / per_row);
       }
     });

@@ -103,7 +103,10 @@ template <class Sum, class Shape>
 class FmaSums {
  public:
   static constexpr int slab_rows = 4 * Shape::threads_m;
-  using OutputSlab = Slab<Sum, slab_rows, Shape::n>;
+  /// A wide store fixes which registers hold its sums. In the plain order each would share a
+  /// register bank with its factor from B, and every FMA would stall.
+  static constexpr int twist = 1;
+  using OutputSlab = Slab<Sum, slab_rows, Shape::n, twist>;
 
   /// The thread's elements of A and B at one k.
   struct Factors {
@@ -145,16 +148,15 @@ class FmaSums {
     }
   }
 
-  /// Puts the thread's part of the slab numbered `index` into shared memory. The stores are kept
-  /// apart: merged, they would force each sum into the register bank of its factor from B.
+  /// Puts the thread's part of the slab numbered `index` into shared memory.
   __device__ void stash(OutputSlab& slab, int index) const {
 #pragma unroll
     for (int i = 0; i < Shape::own_m; ++i) {
       if (i / 4 != index) continue;
 #pragma unroll
       for (int j = 0; j < Shape::own_n; ++j) {
-        volatile Sum& to = slab.at[row_ + i % 4][column_ + j / 4 * 4 * Shape::threads_n + j % 4];
-        to = sums_[i][j];
+        const int column = column_ + j / 4 * 4 * Shape::threads_n + (j % 4 ^ twist);
+        slab.at[row_ + i % 4][column] = sums_[i][j];
       }
     }
   }
