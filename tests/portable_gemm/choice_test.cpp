@@ -128,5 +128,11 @@ TEST(PortableChoice, RepacksOnlyWhatItWouldCopySlowly) {
   EXPECT_EQ(choice.repacking.problem.layout, Layout::tn);
 }
 
+TEST(PortableChoice, DoesNotUnfoldOverlappingMatrices) {
+  GemmProblem problem = make_gemm_problem(Type::bf16, 2048, 2048, 2048, Layout::tn, 100);
+  problem.stride_a = 1;
+  for (const Choice& choice : rank_choices(problem, a100)) EXPECT_FALSE(choice.repacking.a);
+}
+
 }  // namespace
 }  // namespace matdyno::testing

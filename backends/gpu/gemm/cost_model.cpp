@@ -10,8 +10,8 @@ namespace {
 
 // Rounded from an H200. Bytes are per cycle and unit, which varies little between chips.
 constexpr double launch_cycles = 3000;
-constexpr double block_cycles = 2000;  // Filling the pipeline, and draining it.
-constexpr double turn_cycles = 200;    // What a block that runs alone waits in each tile of k.
+constexpr double block_cycles = 2000;   // Filling the pipeline, and draining it.
+constexpr double lone_slowdown = 1.15;  // Of a block that counts on others to fill its gaps.
 constexpr double memory_bytes = 15;
 constexpr double cache_bytes = 40;
 constexpr int threads_to_fill_a_unit = 128;
@@ -32,8 +32,8 @@ double wave_cycles(const KernelCost& cost, const GemmProblem& problem, int split
   const double tile_bytes =
       (std::min<double>(tile.m, problem.m) + std::min<double>(tile.n, problem.n)) * tile.k *
       size_of(problem.input);
-  const double alone =
-      multiplying * std::max(threads_to_fill_a_unit / kernel.threads, 1) + turn_cycles;
+  const double alone = multiplying * std::max(threads_to_fill_a_unit / kernel.threads, 1) *
+                       (kernel.resident > 1 ? lone_slowdown : 1);
   const double turn = std::max({alone, blocks * multiplying, blocks * tile_bytes / cache_bytes}) +
                       blocks * cost.slow_copy_cycles;
   const double storing = 1.0 * tile.m * tile.n * size_of(partial_type(problem)) / cache_bytes;
@@ -56,10 +56,10 @@ double KernelCost::cycles(const GemmProblem& problem, int splits) const {
       launch_cycles +
       std::floor(per_unit / resident) * wave_cycles(*this, problem, splits, resident) +
       wave_cycles(*this, problem, splits, std::fmod(per_unit, resident));
-  // A sum, rather than a maximum, would count twice what overlaps; a maximum would tie all kernels.
   const double reading = 1.0 * problem.batch * (problem.m + problem.n) * problem.k *
                          size_of(problem.input) / (memory_bytes * chip.units);
   const double reduction = splits == 1 ? 0 : streaming_cycles(partial_bytes(problem, splits), chip);
+  // The shorter of the two is mostly hidden. What shows of it ranks memory-bound kernels.
   return std::max(product, reading) + 0.1 * std::min(product, reading) + reduction;
 }
 

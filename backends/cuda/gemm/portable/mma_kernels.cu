@@ -11,6 +11,7 @@ using Kernels = std::vector<gpu::TiledKernel>;
 //                            tile       warp  stages  resident
 using Large        = MmaShape<128, 128,  64, 64,  2,  2>;
 using Small        = MmaShape< 64,  64,  32, 32,  3,  3>;
+using HugeDouble   = MmaShape<128, 128,  64, 32,  3,  1>;
 using LargeDouble  = MmaShape<128,  64,  64, 32,  3,  2>;
 using MediumDouble = MmaShape< 64,  64,  32, 32,  4,  3>;
 using SmallDouble  = MmaShape< 32,  64,  16, 32,  4,  4>;
@@ -20,8 +21,9 @@ using TinyDouble   = MmaShape< 32,  32,  16, 16,  4,  4>;
 template <class Mma, Layout layout>
 Kernels permuted() {
   if constexpr (sizeof(typename Mma::Element) == 8) {
-    return {mma_kernel_of<Mma, LargeDouble, Rung::permuted, layout>(0.92),
-            mma_kernel_of<Mma, MediumDouble, Rung::permuted, layout>(0.86),
+    return {mma_kernel_of<Mma, HugeDouble, Rung::permuted, layout>(0.94),
+            mma_kernel_of<Mma, LargeDouble, Rung::permuted, layout>(0.91),
+            mma_kernel_of<Mma, MediumDouble, Rung::permuted, layout>(0.84),
             mma_kernel_of<Mma, SmallDouble, Rung::permuted, layout>(0.79),
             mma_kernel_of<Mma, TinyDouble, Rung::permuted, layout>(0.66)};
   } else {

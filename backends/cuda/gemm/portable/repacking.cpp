@@ -1,21 +1,30 @@
 #include "backends/cuda/gemm/portable/repacking.hpp"
 
+#include <algorithm>
+
 namespace matdyno::cuda::portable {
 namespace {
 
 // Twice this and the partial sums stay under the 64 MiB that are allowed beyond the operands.
-constexpr std::int64_t max_padding_bytes = 15 << 20;
+constexpr std::int64_t max_growth_bytes = 15 << 20;
 
 std::int64_t room_for(const std::optional<Matrix>& copy) {
   return copy ? round_up(copy->packed_bytes(), 256) : 0;
+}
+
+/// At most; the matrices of a batch may overlap.
+double distinct_elements(const Matrix& matrix) {
+  const double span =
+      1.0 * (matrix.layers - 1) * matrix.layer_stride + 1.0 * matrix.outer * matrix.line_stride;
+  return std::min(span, 1.0 * matrix.inner * matrix.outer * matrix.layers);
 }
 
 std::optional<Matrix> copy_of(const Matrix& matrix, bool k_major) {
   // Doubles are copied asynchronously even one by one, so repacking them would gain little.
   if (copies_fast(matrix, k_major) || matrix.element_bytes == 8) return std::nullopt;
   const Matrix copy = matrix.packed(k_major);
-  const double padding = 1.0 * (copy.line_stride - copy.inner) * copy.outer * copy.layers;
-  if (padding * copy.element_bytes > max_padding_bytes || copy.line_stride > INT32_MAX) {
+  const double growth = 1.0 * copy.layer_stride * copy.layers - distinct_elements(matrix);
+  if (growth * copy.element_bytes > max_growth_bytes || copy.line_stride > INT32_MAX) {
     return std::nullopt;
   }
   return copy;

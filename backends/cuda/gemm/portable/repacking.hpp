@@ -22,8 +22,8 @@ struct Repacking {
   [[nodiscard]] std::int64_t bytes() const;
 };
 
-/// Repacks what a kernel for `layout` would copy slowly, unless padding would add more than
-/// 15 MiB to the operand.
+/// Repacks what a kernel for `layout` would copy slowly, unless the copy would be over 15 MiB
+/// larger than the operand.
 Repacking plan_repacking(const GemmProblem& problem, Layout layout);
 
 }  // namespace matdyno::cuda::portable
