@@ -36,6 +36,7 @@ TEST_P(CudaMemTarget, AssemblesEveryRowToItsOpcode) {
        {MemoryTest::latency, MemoryTest::read, MemoryTest::write, MemoryTest::copy}) {
     expect_native(loop_of(test), sets.get());
   }
+  expect_native(read_through_l1(), sets.get());
   for (const auto& [row, build] : builds) {
     for (const int ilp : ilps) expect_native(loop_of(*row, ilp), build.get());
   }

@@ -35,12 +35,6 @@ MemoryRow describe(const Row& row, Target target) {
 
 }  // namespace
 
-int Row::registers() const {
-  // A fragment of fp16 holds every element twice.
-  const bool doubled = kind == Kind::load_fragment && spelling.ends_with(".f16");
-  return bytes / (4 * lanes) * (doubled ? 2 : 1);
-}
-
 int Row::width() const { return kind == Kind::load || kind == Kind::store ? bytes / lanes : 16; }
 
 std::span<const Row> instruction_rows() { return rows; }

@@ -49,7 +49,7 @@ struct Row {
   }
 
   /// Of each lane.
-  [[nodiscard]] int registers() const;
+  [[nodiscard]] int registers() const { return bytes / (4 * lanes); }
   /// The bytes that lie together at one lane's address.
   [[nodiscard]] int width() const;
 };

@@ -92,7 +92,9 @@ class CudaMemory final : public MemoryBackend {
   }
 
   std::unique_ptr<Stream> load_stream(const StreamJob& job) override {
-    return make_stream(rig_, set_program().load(loop_of(job.test)), job);
+    const Loop loop =
+        shares_whole_set(rig_.device.info(), job) ? read_through_l1() : loop_of(job.test);
+    return make_stream(rig_, set_program().load(loop), job);
   }
 
  private:

@@ -54,6 +54,7 @@ struct StreamArguments {
   unsigned tiles;
   unsigned passes;
   bool shares_set;  ///< Every block goes through all the tiles, and not only through its own.
+  bool keeps_pace;  ///< A block's warps meet after each pass.
 };
 
 }  // namespace matdyno::cuda::mem

@@ -72,7 +72,7 @@ int AccessModel::element(int tile, int lane, int reg, int half) const {
                                : lane_offset(8 * reg + major) + 2 * minor;
   } else if (row_.kind == Kind::load_fragment) {
     // PTX keeps a fragment's order to itself. All its words are the same link, so any order does.
-    const int word = reg % 4 * lanes + lane;
+    const int word = reg * lanes + lane;
     offset = word % fragment_rows * pitch_ + word / fragment_rows * 4 + 2 * half;
   }
   return (tile * tile_bytes + offset) / 2;

@@ -68,6 +68,10 @@ std::unique_ptr<Probe> make_instruction_probe(Rig& rig, Loaded loaded, const Row
 std::unique_ptr<Probe> make_chase(Rig& rig, Loaded loaded, Kernel link, std::span<std::byte> memory,
                                   std::uint64_t seed);
 
+/// Whether each SM reads all of the set, through its L1. Otherwise the set is divided among the SMs
+/// and read past L1: together the L1s hold half as much as L2, and would hide it.
+bool shares_whole_set(const DeviceInfo& device, const StreamJob& job);
+
 std::unique_ptr<Stream> make_stream(Rig& rig, Loaded loaded, const StreamJob& job);
 
 }  // namespace matdyno::cuda::mem

@@ -20,21 +20,34 @@ Target target_of(const Json& arguments) {
   return parse_target(arguments.at("arch").get<std::string>());
 }
 
-Listing listing_of(const MemoryRow& row, int ilp, Target target) {
-  Listing listing{.name = label_of(row), .summary = row.unsupported};
-  if (!row.unsupported.empty()) return listing;
-  const bool is_set = row.test != MemoryTest::instruction;
-  const mem::Loop loop = is_set ? mem::loop_of(row.test) : loop_of(mem::find_row(row), ilp);
-  listing.source = is_set ? mem::set_source() : instruction_source(mem::find_row(row), {&ilp, 1});
-  const Compiled compiled = compile(listing.source, target);
-  listing.intermediate = ptx_entry(compiled.ptx, loop.kernel);
-  listing.machine = split_kernels(disassemble(compiled.cubin)).at(loop.kernel);
+Listing listing_of(std::string name, std::string source, const mem::Loop& loop, Target target) {
+  const Compiled compiled = compile(source, target);
+  Listing listing{.name = std::move(name),
+                  .source = std::move(source),
+                  .intermediate = ptx_entry(compiled.ptx, loop.kernel),
+                  .machine = split_kernels(disassemble(compiled.cubin)).at(loop.kernel)};
   try {
     listing.summary = summarise(judge(loop, analyse_kernel(listing.machine)));
   } catch (const Unsupported& error) {
     listing.summary = fmt::format("not measured: {}", error.what());
   }
   return listing;
+}
+
+void add_listings(Json& listings, const MemoryRow& row, int ilp, Target target) {
+  const std::string label = label_of(row);
+  if (!row.unsupported.empty()) return listings.push_back(Listing{label, row.unsupported});
+  if (row.test == MemoryTest::instruction) {
+    const mem::Row& own = mem::find_row(row);
+    return listings.push_back(
+        listing_of(label, instruction_source(own, {&ilp, 1}), loop_of(own, ilp), target));
+  }
+  if (row.test == MemoryTest::read) {
+    listings.push_back(
+        listing_of(label + " through L1", mem::set_source(), mem::read_through_l1(), target));
+    if (row.on_one_unit) return;
+  }
+  listings.push_back(listing_of(label, mem::set_source(), mem::loop_of(row.test), target));
 }
 
 }  // namespace
@@ -60,7 +73,7 @@ Json asm_with_memory_service(const Json& arguments) {
   }
   Json listings = asm_service(others);
   for (const std::size_t i : rows)
-    listings.push_back(listing_of(catalogue[i], arguments.at("ilp"), target));
+    add_listings(listings, catalogue[i], arguments.at("ilp"), target);
   return listings;
 }
 

@@ -95,9 +95,17 @@ __device__ void step(Route& route, Load load, Use use) {
 template <typename Load, typename Use>
 __device__ void go_through(const StreamArguments& stream, Load load, Use use) {
   Route route(stream);
-  unsigned left = stream.passes * route.tiles_per_pass();
+  const unsigned pass = route.tiles_per_pass();
+  unsigned left = stream.passes * pass;
 #pragma unroll 1
-  for (; left >= tiles_in_flight; left -= tiles_in_flight) step<tiles_in_flight>(route, load, use);
+  for (unsigned since_barrier = 0; left >= tiles_in_flight; left -= tiles_in_flight) {
+    step<tiles_in_flight>(route, load, use);
+    // A warp that hits runs ahead, and would do all its passes on its own small share of the set.
+    if (stream.keeps_pace && (since_barrier += tiles_in_flight) >= pass) {
+      __syncthreads();
+      since_barrier = 0;
+    }
+  }
 #pragma unroll 1
   for (; left > 0; --left) step<1>(route, load, use);
 }
@@ -129,14 +137,24 @@ struct Store {
   }
 };
 
-extern "C" __global__ void __launch_bounds__(set_threads, 1)
-    mem_read(const StreamArguments stream) {
+template <bool through_l1>
+__device__ void add_up(const StreamArguments& stream) {
   Word sum = 0;
-  go_through(stream, Load<true>{stream.from},
+  go_through(stream, Load<through_l1>{stream.from},
              [&](Word, ulonglong2 value) { sum += value.x + value.y; });
 #pragma unroll
   for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_xor_sync(~0U, sum, distance);
   stream.sums[grid_thread() / 32] = sum;
+}
+
+extern "C" __global__ void __launch_bounds__(set_threads, 1)
+    mem_read(const StreamArguments stream) {
+  add_up<false>(stream);
+}
+
+extern "C" __global__ void __launch_bounds__(set_threads, 1)
+    mem_read_through_l1(const StreamArguments stream) {
+  add_up<true>(stream);
 }
 
 extern "C" __global__ void __launch_bounds__(set_threads, 1)
@@ -148,7 +166,6 @@ extern "C" __global__ void __launch_bounds__(set_threads, 1)
   go_through(stream, pattern, Store{stream.to});
 }
 
-// Stores always go to L2, so the loads do too.
 extern "C" __global__ void __launch_bounds__(set_threads, 1)
     mem_copy(const StreamArguments stream) {
   go_through(stream, Load<false>{stream.from}, Store{stream.to});

@@ -66,10 +66,9 @@ class CudaStream final : public Stream {
       : rig_(rig), loaded_(std::move(loaded)) {
     const unsigned tiles = job.bytes / stream_tile_bytes;
     const int units = job.on_one_unit ? 1 : rig.device.info().units;
-    // If a small set were divided, the L1s together would hold it and L2 would never be seen. If a
-    // large one were shared, one SM would read what another had just brought into L2.
-    const bool shares_set =
-        job.test == MemoryTest::read && job.bytes < units * rig.shared_bytes() * 3 / 2;
+    const bool shares_set = shares_whole_set(rig.device.info(), job);
+    const std::int64_t surely_cached =
+        shares_set ? rig.shared_bytes() : rig.device.info().last_level_cache_bytes / 3;
     blocks_ = shares_set ? units : std::min<int>(units, tiles);
     sums_.resize(blocks_ * set_threads / lanes);
     std::byte* sums = rig.scratch.at_least(rig.device, sum_bytes());
@@ -80,7 +79,8 @@ class CudaStream final : public Stream {
                   .first_word = job.pattern.first,
                   .word_step = Pattern::step,
                   .tiles = tiles,
-                  .shares_set = shares_set};
+                  .shares_set = shares_set,
+                  .keeps_pace = job.bytes > surely_cached};
   }
 
   void launch(std::int64_t passes) override {
@@ -112,6 +112,12 @@ class CudaStream final : public Stream {
 std::unique_ptr<Probe> make_chase(Rig& rig, Loaded loaded, Kernel link, std::span<std::byte> memory,
                                   std::uint64_t seed) {
   return std::make_unique<Chase>(rig, std::move(loaded), link, memory, seed);
+}
+
+bool shares_whole_set(const DeviceInfo& device, const StreamJob& job) {
+  constexpr std::int64_t least_tiles_each = 2;
+  return job.test == MemoryTest::read &&
+         (job.on_one_unit || job.bytes < least_tiles_each * device.units * stream_tile_bytes);
 }
 
 std::unique_ptr<Stream> make_stream(Rig& rig, Loaded loaded, const StreamJob& job) {

@@ -26,7 +26,11 @@ std::string access_operation(const Row& row) {
   std::string spelling(row.spelling);
   // The assembler would narrow a plain load to the registers that are used, and merge stores.
   if (row.kind == Kind::load || row.kind == Kind::store) spelling.insert(2, ".volatile");
-  const std::string registers = "{" + for_registers(row, "%{}") + "}";
+  // A fragment of fp16 holds every element twice, and keeping both would cost registers.
+  const bool is_doubled = row.kind == Kind::load_fragment && spelling.ends_with(".f16");
+  if (is_doubled) spelling.insert(0, ".reg .b32 twin<4>; ");
+  const std::string twins = is_doubled ? ", " + for_registers(row, "twin{}") : "";
+  const std::string registers = fmt::format("{{{}{}}}", for_registers(row, "%{}"), twins);
   const std::string address = fmt::format("[%{}]", row.registers());
   std::string operands = row.is_store() ? address + ", " + registers : registers + ", " + address;
   if (row.kind == Kind::load_fragment) operands += fmt::format(", %{}", row.registers() + 1);
@@ -34,7 +38,7 @@ std::string access_operation(const Row& row) {
                                                  : for_registers(row, R"("=r"(r[{}]))") + " :";
   return fmt::format(R"(  static constexpr int registers = {};
   __device__ static void issue(unsigned* r, unsigned address, unsigned stride) {{
-    asm volatile("{} {};" : {} "r"(address), "r"(stride) : "memory");
+    asm volatile("{{{} {};}}" : {} "r"(address), "r"(stride) : "memory");
   }}
 )",
                      row.registers(), spelling, operands, constraints);
@@ -85,6 +89,12 @@ Loop loop_of(const Row& row, int ilp) {
 Loop loop_of(MemoryTest test) {
   if (test == MemoryTest::latency) return {"mem_latency", "LDG.E.64", 32};
   return {"mem_" + set_row(test, 1).name, test == MemoryTest::read ? "LDG.E.128" : "STG.E.128", 8};
+}
+
+Loop read_through_l1() {
+  Loop loop = loop_of(MemoryTest::read);
+  loop.kernel += "_through_l1";
+  return loop;
 }
 
 std::string instruction_source(const Row& row, std::span<const int> ilps) {

@@ -18,6 +18,8 @@ struct Loop {
 
 Loop loop_of(const Row& row, int ilp);
 Loop loop_of(MemoryTest test);
+/// The other kernel of `read`; that of `loop_of` goes past L1.
+Loop read_through_l1();
 
 /// CUDA C++ for NVRTC: the row's kernels for these ILPs.
 std::string instruction_source(const Row& row, std::span<const int> ilps);
