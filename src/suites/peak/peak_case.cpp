@@ -26,6 +26,13 @@ Work work_of(const DeviceInfo& device, const PeakPlan& plan, double fma_per_warp
   return work;
 }
 
+/// On a busy CPU a thread can start milliseconds late, and the shortest run would pass for long.
+double longest_thread_s(std::span<const WarpSpan> spans) {
+  double longest = 0;
+  for (const WarpSpan& span : spans) longest = std::max(longest, elapsed_s({&span, 1}));
+  return longest;
+}
+
 Json time_single_runs(Device& device, Probe& probe, std::int64_t iterations) {
   Json runs = Json::array();
   for (int run = 0; run < single_runs; ++run) {
@@ -52,8 +59,9 @@ CaseRecord measure_peak(const Bench& bench, const PeakPlan& plan, const PeakOpti
   Device& device = bench.device;
   const auto& [instruction, shape] = plan;
   const auto probe = device.facet<InstructionFacet>().load(instruction, shape, bench.settings.seed);
+  const auto length = device.info().is_cpu() ? longest_thread_s : elapsed_s;
   const std::int64_t iterations =
-      options.iterations > 0 ? options.iterations : iterations_for(*probe, elapsed_s, launch_s);
+      options.iterations > 0 ? options.iterations : iterations_for(*probe, length, launch_s);
   const double rounds = static_cast<double>(iterations) * probe->rounds_per_iteration();
   const double fma_per_warp = instruction.fma / instruction.warps * shape.ilp * rounds;
 
