@@ -23,6 +23,7 @@ dependencies:
   - cuda-version=12.9
   - cuda-nvcc
   - cuda-cuobjdump
+  - cuda-cupti-dev
   - cuda-nvdisasm
   - cuda-nvml-dev
   - cuda-nvrtc-dev

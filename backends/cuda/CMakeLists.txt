@@ -4,6 +4,7 @@ matdyno_library(matdyno_cuda FOLDERS worker PLUMBING LINK
   matdyno_cuda_gemm_bench
   matdyno_cuda_mem
   matdyno_cuda_instr
+  matdyno_cuda_counters
   matdyno_cuda_device
 )
 matdyno_worker(cuda main.cpp matdyno_cuda)

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <map>
 #include <system_error>
@@ -18,6 +19,7 @@ struct Program {
   std::vector<std::string> arguments;
   std::vector<std::shared_ptr<void>> states;
   std::map<const CLI::App*, std::function<int()>> actions;
+  std::map<std::string, std::optional<std::vector<std::string>>*> programs;  // By command.
 };
 
 Program& program() {
@@ -35,15 +37,31 @@ void widen_single_dashes(std::vector<std::string>& arguments) {
   }
 }
 
+/// CLI11 would find lists and subcommands in another program's arguments.
+void split_off_program(std::vector<std::string>& arguments) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  if (dashes == arguments.end() || !program().programs.contains(arguments.at(1))) return;
+  program().programs[arguments[1]]->emplace(dashes + 1, arguments.end());
+  arguments.erase(dashes, arguments.end());
+}
+
 }  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& description,
                             const std::vector<std::string>& examples) {
   CLI::App* child = app_->add_subcommand(name, description);
-  child->footer("Examples:\n  " + join(examples, "\n  "));
+  // A command that also stands under another, as under `count`, shows that one's examples there.
+  const bool is_borrowed = !examples.front().starts_with("matdyno " + app_->get_name());
+  child->footer(app_->get_parent() != nullptr && is_borrowed
+                    ? app_->get_footer()
+                    : "Examples:\n  " + join(examples, "\n  "));
   child->option_defaults()->group("Options");
   child->require_subcommand(0, 1);
   return Command(*child);
+}
+
+bool Command::is_under(const std::string& parent) const {
+  return app_->get_parent()->get_name() == parent;
 }
 
 void Command::heading(const std::string& title) { app_->option_defaults()->group(title); }
@@ -70,6 +88,10 @@ void Command::option(const std::string& names, const std::string& value_name,
 void Command::positionals(const std::string& name, std::vector<std::string>& values,
                           const std::string& help) {
   app_->add_option(name, values, help)->type_name("");
+}
+
+void Command::trailing(std::optional<std::vector<std::string>>& words) {
+  program().programs[app_->get_name()] = &words;
 }
 
 void Command::text(const std::string& names, const std::string& value_name, std::string& value,
@@ -127,6 +149,7 @@ int run_command_line(std::vector<std::string> arguments,
   Command root(app);
   declare(root);
 
+  split_off_program(arguments);
   widen_single_dashes(arguments);
   try {
     // CLI11 takes them last first, without the program's name.

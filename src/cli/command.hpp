@@ -27,6 +27,8 @@ class Command {
   Command subcommand(const std::string& name, const std::string& description,
                      const std::vector<std::string>& examples);
 
+  [[nodiscard]] bool is_under(const std::string& parent) const;
+
   template <typename State>
   State& state() {
     auto value = std::make_shared<State>();
@@ -48,6 +50,9 @@ class Command {
   /// Takes all the positional arguments that are left, those after `--` too.
   void positionals(const std::string& name, std::vector<std::string>& values,
                    const std::string& help);
+
+  /// Takes all that follows `--`, exactly as it was typed. For a command of the top level.
+  void trailing(std::optional<std::vector<std::string>>& words);
 
   void text(const std::string& names, const std::string& value_name, std::string& value,
             const std::string& help);

@@ -75,7 +75,8 @@ int run(GemmCommand& command) {
   Settings& settings = command.measure.settings;
   if (settings.repeat == 0) settings.repeat = default_repeat(command.problems);
   const Results results = measure(command.measure, {{"gemm", suite_options(command), settings}});
-  print(command.times ? gemm_times(results) : gemm_table(results, command.measure.format));
+  if (!print_counts(command.measure, results))
+    print(command.times ? gemm_times(results) : gemm_table(results, command.measure.format));
   return conclude(results);
 }
 
@@ -150,6 +151,8 @@ void add_gemm_command(Command& root) {
   command.flag("--tune", state.tune,
                "Time our kernels and use the fastest, not the cost model's choice");
   add_measure_options(command, state.measure);
+  if (state.measure.settings.counters)
+    state.problems.default_sizes = parse_integer_list("16:8192:x2", 1, max_gemm_size);
   add_sustain_option(command, state.measure.settings);
   command.flag("--times", state.times,
                "Print only each case's samples, in ms, separated by commas");

@@ -85,6 +85,7 @@ std::vector<Shape> shapes_for(const GemmOptions& options) {
   if (lists.size() == 3) return every_combination({lists[0], lists[1], lists[2]});
   if (lists.size() > 1)
     throw InputError(fmt::format("give one size (N) or three (M N K), not {}", lists.size()));
+  if (lists.empty() && !has_flags) lists = {options.default_sizes};
   if (lists.empty()) {
     const auto or_default = [](const auto& sizes) {
       return sizes.empty() ? std::vector{default_size} : sizes;

@@ -15,6 +15,7 @@ constexpr std::size_t max_gemm_problems = 20'000;
 struct GemmOptions {
   std::vector<std::string> words;  ///< [TYPE] [N | M N K]
   std::vector<std::int64_t> m, n, k;
+  std::vector<std::int64_t> default_sizes{4096};  ///< Of squares, when no size is given.
   std::string shapes;
   std::vector<std::string> types;
   std::vector<std::string> layouts;

@@ -37,7 +37,8 @@ int run(const InstrCommand& command) {
                      {"ilp", command.ilp},
                      {"warps", command.warps}};
   const Results results = measure(command.measure, {{"instr", options, command.measure.settings}});
-  print((command.grid ? instr_grid : instr_table)(results, command.measure.format));
+  if (!print_counts(command.measure, results))
+    print((command.grid ? instr_grid : instr_table)(results, command.measure.format));
   return conclude(results);
 }
 

@@ -18,6 +18,8 @@ void declare_commands(matdyno::Command& root) {
   add_mem_command(root);
   add_peak_command(root);
   add_gemm_command(root);
+  add_power_command(root);
+  add_count_command(root);
   add_asm_command(root);
   add_export_command(root);
   add_compare_command(root);

@@ -2,14 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <ctime>
 #include <filesystem>
 #include <set>
 
 #include "core/text.hpp"
 #include "matdyno/error.hpp"
 #include "measure/timing.hpp"
+#include "report/count_table.hpp"
 #include "supervise/run_record.hpp"
-#include "supervise/supervisor.hpp"
 
 namespace matdyno {
 namespace {
@@ -33,14 +35,23 @@ class EmptyFileGuard {
   bool existed_;
 };
 
+std::string new_dated_name() {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 64> stem{};
+  std::strftime(stem.data(), stem.size(), "matdyno-%Y%m%d-%H%M%S", std::localtime(&now));
+  std::string name = fmt::format("{}.jsonl", stem.data());
+  for (int copy = 2; std::filesystem::exists(name); ++copy)
+    name = fmt::format("{}-{}.jsonl", stem.data(), copy);
+  return name;
+}
+
 }  // namespace
 
 void add_measure_options(Command& command, MeasureOptions& options) {
   Settings& settings = options.settings;
+  if (command.is_under(counting_command)) add_counting_options(command, options);
   command.heading("Measuring");
-  command.text(
-      "--device", "DEVICE", options.device,
-      "cpu, cuda:0, a UUID, a list of them, or all (default: the first GPU, or else the CPU)");
+  add_device_option(command, options.device);
   command.text("--out", "FILE.jsonl", options.out, "Write the results here, case by case");
   command.flag("--resume", options.resume,
                "Continue the file of --out, running only what it lacks");
@@ -52,6 +63,12 @@ void add_measure_options(Command& command, MeasureOptions& options) {
                   "Samples (default: until the median is stable)");
   command.integer("--seed", settings.seed, 0, INT64_MAX, "Of the random data (default: 1)");
   add_format_option(command, options.format);
+}
+
+void add_device_option(Command& command, std::string& device) {
+  command.text(
+      "--device", "DEVICE", device,
+      "cpu, cuda:0, a UUID, a list of them, or all (default: the first GPU, or else the CPU)");
 }
 
 void add_start_timeout_option(Command& command, double& seconds) {
@@ -70,20 +87,44 @@ void add_format_option(Command& command, TableFormat& format) {
                  [&format](const std::string& text) { format = parse_table_format(text); });
 }
 
+void name_results_by_date(MeasureOptions& options) {
+  if (!options.out.empty() || options.resume) return;
+  options.out = new_dated_name();
+  fmt::print(stderr, "Writing {}\n", options.out);
+}
+
+std::optional<OutputFile> open_side_file(const std::string& path, const MeasureOptions& options) {
+  if (path.empty()) return std::nullopt;
+  OutputFile file(path);
+  if (std::error_code error; std::filesystem::equivalent(path, options.out, error))
+    throw InputError(fmt::format("--out and another option name the same file, {}", path));
+  return file;
+}
+
 Results measure(const MeasureOptions& options, const std::vector<Request>& requests) {
   if (options.resume && options.out.empty())
     throw InputError("--resume needs --out, to name the file");
   const EmptyFileGuard guard(options.out);
+  const EmptyFileGuard csv_guard(options.counts_csv);
+  const auto counts_csv = open_side_file(options.counts_csv, options);
   ResultsWriter writer =
       options.out.empty() ? ResultsWriter() : ResultsWriter(options.out, options.resume);
   for (const auto& note : writer.results().notes)
     fmt::print(stderr, "matdyno: {}\n", printable(note));
 
-  const Selection selection = select_devices(options.device, options.start_timeout_s);
+  const Selection selection = options.device.empty() && options.default_devices
+                                  ? Selection{options.default_devices(options.start_timeout_s)}
+                                  : select_devices(options.device, options.start_timeout_s);
   supervise(selection, requests,
             make_run_record(command_line(), options.settings.seed, selection.devices),
-            options.start_timeout_s, writer);
+            options.start_timeout_s, writer, options.schedule);
+  if (counts_csv) counts_csv->write(count_table(writer.results(), TableFormat::csv));
   return writer.results();
+}
+
+bool print_counts(const MeasureOptions& options, const Results& results) {
+  if (options.settings.counters) print(count_table(results, options.format));
+  return options.settings.counters.has_value();
 }
 
 int conclude(const Results& results) {

@@ -2,6 +2,8 @@
 
 // What all measuring commands share.
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,8 +11,12 @@
 #include "report/table.hpp"
 #include "results/records.hpp"
 #include "results/task.hpp"
+#include "supervise/supervisor.hpp"
 
 namespace matdyno {
+
+/// The command under which the others count in place of timing.
+constexpr const char* counting_command = "count";
 
 constexpr double default_start_timeout_s = 120;
 
@@ -21,17 +27,32 @@ struct MeasureOptions {
   double start_timeout_s = default_start_timeout_s;
   Settings settings;
   TableFormat format = TableFormat::text;
+  Schedule schedule = Schedule::in_turn;
+  /// Chooses in place of `select_devices` when `device` is empty. May be empty.
+  std::function<std::vector<DeviceInfo>(double timeout_s)> default_devices;
+  std::string counts_csv;
 };
 
 /// Adds them under a heading of their own, so call it after the command's own options.
 void add_measure_options(Command& command, MeasureOptions& options);
 
+void add_counting_options(Command& command, MeasureOptions& options);
+void add_device_option(Command& command, std::string& device);
 void add_start_timeout_option(Command& command, double& seconds);
 void add_sustain_option(Command& command, Settings& settings);
 void add_format_option(Command& command, TableFormat& format);
 
+/// Gives the results a new file named after the time, unless they have one, and says so.
+void name_results_by_date(MeasureOptions& options);
+
+/// The file of an option such as --trace, opened before measuring. Nothing for an empty path.
+std::optional<OutputFile> open_side_file(const std::string& path, const MeasureOptions& options);
+
 /// Runs the requests on the chosen devices. The results include those of a resumed file.
 Results measure(const MeasureOptions& options, const std::vector<Request>& requests);
+
+/// Prints the counts when the command runs under `count`, and says whether it did.
+bool print_counts(const MeasureOptions& options, const Results& results);
 
 /// The exit code for `results`. When nothing was measured, says why on standard error.
 int conclude(const Results& results);

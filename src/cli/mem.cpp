@@ -35,7 +35,8 @@ int run(const MemCommand& command) {
                      {"sizes", command.sizes}};
   const Results results = measure(command.measure, {{"mem", options, command.measure.settings}});
   const MemDetail unless_grid = command.sizes.empty() ? MemDetail::summary : MemDetail::sizes;
-  print(mem_tables(results, command.grid ? MemDetail::grid : unless_grid, format));
+  if (!print_counts(command.measure, results))
+    print(mem_tables(results, command.grid ? MemDetail::grid : unless_grid, format));
   return conclude(results);
 }
 

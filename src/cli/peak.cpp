@@ -1,13 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <optional>
 
 #include "cli/commands.hpp"
 #include "cli/measuring.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
-#include "matdyno/error.hpp"
 #include "matdyno/type.hpp"
 #include "report/device_sheet.hpp"
 #include "report/peak_table.hpp"
@@ -65,16 +63,9 @@ void print_tables(const PeakCommand& command, const Results& results) {
 
 int run(const PeakCommand& command) {
   const Request request{"peak", suite_options(command), command.measure.settings};
-  std::optional<OutputFile> trace;
-  if (!command.trace.empty()) {
-    trace.emplace(command.trace);
-    if (std::error_code error;
-        std::filesystem::equivalent(command.trace, command.measure.out, error)) {
-      throw InputError("--trace and --out name the same file");
-    }
-  }
+  const auto trace = open_side_file(command.trace, command.measure);
   const Results results = measure(command.measure, {request});
-  print_tables(command, results);
+  if (!print_counts(command.measure, results)) print_tables(command, results);
   if (trace) {
     trace->write(peak_trace(results));
     trace->sync();

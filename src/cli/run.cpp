@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <ctime>
-#include <filesystem>
 
 #include "cli/commands.hpp"
 #include "cli/measuring.hpp"
@@ -55,27 +53,17 @@ std::vector<Request> requests_for(const RunOptions& options) {
   for (const char* suite : main_job_suites) {
     requests.push_back({suite, {{"preset", options.full ? "full" : "quick"}}, settings});
   }
+  // Last, because it leaves the chip hot.
+  Request& sustained = requests.emplace_back(Request{"gemm", {{"preset", "sustained"}}, settings});
+  sustained.settings.sustain_s = options.full ? 5 : 1;
   return requests;
-}
-
-std::string new_dated_name() {
-  const std::time_t now = std::time(nullptr);
-  std::array<char, 64> stem{};
-  std::strftime(stem.data(), stem.size(), "matdyno-%Y%m%d-%H%M%S", std::localtime(&now));
-  std::string name = fmt::format("{}.jsonl", stem.data());
-  for (int copy = 2; std::filesystem::exists(name); ++copy)
-    name = fmt::format("{}-{}.jsonl", stem.data(), copy);
-  return name;
 }
 
 int run(RunOptions& options) {
   if (options.full && options.tests_variants())
     throw InputError("--full does not go with --gemm, --pool or --all");
   MeasureOptions& measuring = options.measure;
-  if (measuring.out.empty() && !measuring.resume) {
-    measuring.out = new_dated_name();
-    fmt::print(stderr, "Writing {}\n", measuring.out);
-  }
+  name_results_by_date(measuring);
   const double start = now_s();
   const Results results = measure(measuring, requests_for(options));
   const TableFormat format = measuring.format;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "energy/cost.hpp"
 #include "measure/statistics.hpp"
 
 namespace matdyno {
@@ -62,6 +63,11 @@ CaseRecord rate_record(const DeviceInfo& device, const Timing& timing, const Wor
   record.details["launches_per_sample"] = timing.launches_per_sample;
   if (timing.throttle_reasons) record.details["throttle_reasons"] = *timing.throttle_reasons;
   if (timing.device_was_shared) record.details["device_shared"] = true;
+  record.metrics.update(timing.observed.metrics);
+  record.details.update(timing.observed.details);
+  if (record.details.contains("raw_counters") && work.ops > 0)
+    record.metrics["needed_ops"] = work.ops;
+  add_energy_cost(record);
 
   const Clock clock = timing.clock.value_or(Clock{device.top_clock_hz});
   if (work.limit_ops_per_cycle && clock.hz > 0) {

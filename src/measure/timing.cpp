@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "core/clock.hpp"
+#include "measure/counting.hpp"
+#include "measure/energy.hpp"
 #include "measure/sampler.hpp"
 
 namespace matdyno {
@@ -57,10 +59,14 @@ std::vector<Timing> time_bursts(Device& device, const std::vector<Contender>& co
 }
 
 Timing time_sustained(Device& device, const Contender& contender, const TimingPolicy& policy) {
+  contender.take_turn();
+  LoadEnergy energy(device, policy);
   Sampler sampler(device, contender, policy.warmup,
                   std::max(sustained_batch_s, policy.sustain_s / max_samples));
+  energy.begin_load();
   for (const double end = now_s() + settling_s(policy.sustain_s); now_s() < end;)
     sampler.run_untimed();
+  energy.begin_steady_state();
   const double end = now_s() + policy.sustain_s;
   do {
     if (sampler.sample_count() < max_samples) {
@@ -69,14 +75,30 @@ Timing time_sustained(Device& device, const Contender& contender, const TimingPo
       sampler.run_untimed();
     }
   } while (now_s() < end);
-  return sampler.timing();
+  const CaseRecord observed = energy.end_load();
+  Timing timing = sampler.timing();
+  timing.observed = observed;
+  return timing;
+}
+
+/// Before the timing, so that the last launch is one that the profiler did not slow down.
+std::vector<CaseRecord> count_each(Device& device, const std::vector<Contender>& contenders,
+                                   const TimingPolicy& policy) {
+  std::vector<CaseRecord> counts(contenders.size());
+  for (std::size_t i = 0; policy.counters && i < contenders.size(); ++i) {
+    contenders[i].take_turn();
+    add_counts(counts[i], device, contenders[i].launch, *policy.counters);
+  }
+  return counts;
 }
 
 }  // namespace
 
 double TimingPolicy::expected_s(double launch_s) const {
-  const double before = (warmup + 3) * launch_s;
-  if (sustain_s > 0) return before + settling_s(sustain_s) + sustain_s;
+  // Some counters work by adding code to the kernel, over several passes.
+  constexpr double counting_launches = 300;
+  const double before = (warmup + 3 + (counters ? counting_launches : 0)) * launch_s;
+  if (sustain_s > 0) return before + rest_s + settling_s(sustain_s) + sustain_s;
   const double sample_s = std::max(launch_s, burst_batch_s) * (1 + gpu_rest_ratio);
   if (repeat > 0) return before + repeat * sample_s;
   return before + std::max(fewest_samples * launch_s, std::min(budget_s, 30 * sample_s));
@@ -85,6 +107,7 @@ double TimingPolicy::expected_s(double launch_s) const {
 std::vector<Timing> time_contenders(Device& device, const std::vector<Contender>& contenders,
                                     const TimingPolicy& policy) {
   if (contenders.empty()) return {};
+  const std::vector<CaseRecord> counts = count_each(device, contenders, policy);
   bool shared = device.is_shared();
   std::vector<Timing> timings;
   if (policy.sustain_s > 0) {
@@ -94,7 +117,11 @@ std::vector<Timing> time_contenders(Device& device, const std::vector<Contender>
     timings = time_bursts(device, contenders, policy);
   }
   shared |= device.is_shared();
-  for (auto& timing : timings) timing.device_was_shared = shared;
+  for (std::size_t i = 0; i < timings.size(); ++i) {
+    timings[i].device_was_shared = shared;
+    timings[i].observed.metrics.update(counts[i].metrics);
+    timings[i].observed.details.update(counts[i].details);
+  }
   return timings;
 }
 

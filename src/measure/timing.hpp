@@ -7,16 +7,21 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "results/records.hpp"
 
 namespace matdyno {
 
 constexpr int max_samples = 100'000;
 
 struct TimingPolicy {
-  int warmup = 2;        ///< Untimed launches.
-  int repeat = 0;        ///< Samples; with 0, as many as make the median stable.
-  double budget_s = 2;   ///< The longest that each contender is sampled when `repeat` is 0.
-  double sustain_s = 0;  ///< Above 0, the steady state is measured for this long, not bursts.
+  int warmup = 2;           ///< Untimed launches.
+  int repeat = 0;           ///< Samples; with 0, as many as make the median stable.
+  double budget_s = 2;      ///< The longest that each contender is sampled when `repeat` is 0.
+  double sustain_s = 0;     ///< Above 0, the steady state is measured for this long, not bursts.
+  double rest_s = 0;        ///< Before each steady state.
+  bool keep_trace = false;  ///< Of the power, through the rest and the steady state.
+  /// Set to count one launch of each contender first; see `add_counts`.
+  std::optional<std::vector<std::string>> counters;
 
   [[nodiscard]] const char* regime() const { return sustain_s > 0 ? "sustained" : "burst"; }
 
@@ -40,6 +45,7 @@ struct Timing {
   std::optional<std::set<std::string>> throttle_reasons;  ///< Nothing when they cannot be read.
   bool device_was_shared = false;
   std::string timer_fault;  ///< Why the samples cannot be believed; empty when they can.
+  CaseRecord observed;      ///< The metrics and details that sensors and counters gave.
 };
 
 /// Times the contenders. In bursts they take turns, so that all meet the same clock and heat.

@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "report/outcome.hpp"
+#include "report/power_columns.hpp"
 #include "report/rivals.hpp"
 #include "results/gemm_params.hpp"
 
@@ -21,16 +22,15 @@ std::vector<std::string> figures(const CaseRecord& record, const Rivals& rivals,
   const auto clock = record.metric("clock_hz");
   const auto error = record.metric("relative_error");
   const bool is_variant = record.params.contains("variant");
-  return {cells.quantity(time, "s"),
-          cells.percent(record.metric("spread")),
-          cells.quantity(record.metric("ops_per_s"), rate_unit(record.param("type"))),
-          cells.percent(record.metric("fraction_of_limit")),
-          record.ok() ? record.details.value("bound_by", "") : "",
-          cells.quantity(clock, "Hz"),
-          is_variant && time && clock ? fmt::format("{:.0f}", *time * *clock) : "",
-          cells.ratio(rivals.speed_against_vendor(record)),
-          error ? fmt::format("{:.1e}", *error) : "",
-          remark_on(record)};
+  return with_power(
+      {cells.quantity(time, "s"), cells.percent(record.metric("spread")),
+       cells.quantity(record.metric("ops_per_s"), rate_unit(record.param("type"))),
+       cells.percent(record.metric("fraction_of_limit")),
+       record.ok() ? record.details.value("bound_by", "") : "", cells.quantity(clock, "Hz"),
+       is_variant && time && clock ? fmt::format("{:.0f}", *time * *clock) : "",
+       cells.ratio(rivals.speed_against_vendor(record)), error ? fmt::format("{:.1e}", *error) : "",
+       remark_on(record)},
+      record, cells);
 }
 
 std::vector<Table::Column> with_figures(std::vector<Table::Column> columns) {
@@ -44,7 +44,7 @@ std::vector<Table::Column> with_figures(std::vector<Table::Column> columns) {
                                  {"vs vendor"},
                                  {"error"},
                                  {"remark", left}});
-  return columns;
+  return with_power(columns);
 }
 
 std::string means(const std::vector<Rivals>& problems, TableFormat format) {

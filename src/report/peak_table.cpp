@@ -6,6 +6,7 @@
 #include <map>
 
 #include "report/outcome.hpp"
+#include "report/power_columns.hpp"
 #include "report/probe_cells.hpp"
 
 namespace matdyno {
@@ -21,11 +22,10 @@ std::string title_of(const CaseRecord& peak) {
 Table empty_table() {
   std::vector<Table::Column> columns{{"device", left}, {"unit", left}, {"type", left}, {"blocks"},
                                      {"warps"},        {"time"},       {"spread"},     {"clock"},
-                                     {"rate"},         {"of limit"},   {"FMA/cycle"},  {"power"},
-                                     {"energy"}};
+                                     {"rate"},         {"of limit"},   {"FMA/cycle"}};
   add_warp_columns(columns);
   columns.insert(columns.end(), {{"instruction", left}, {"remark", left}});
-  return Table(columns);
+  return Table(with_power(columns));
 }
 
 void add_peak(Table& table, const CaseRecord& peak, TableFormat format, bool with_warps) {
@@ -41,15 +41,13 @@ void add_peak(Table& table, const CaseRecord& peak, TableFormat format, bool wit
       cells.quantity(peak.metric("clock_hz"), "Hz"),
       cells.quantity(peak.metric("ops_per_s"), rate_unit(peak.param("type"))),
       cells.percent(peak.metric("fraction_of_limit")),
-      plain_metric(&peak, "fma_per_cycle"),
-      cells.quantity(peak.metric("power_w"), "W"),
-      cells.quantity(peak.metric("joules_per_op"), "J/op")};
+      plain_metric(&peak, "fma_per_cycle")};
   add_warp_cells(row, with_warps ? &peak : nullptr);
   std::string instruction = peak.details.value("instruction", peak.param("instruction"));
   const std::string lowering = peak.details.value("lowering", "native");
   if (lowering != "native") instruction += " (" + lowering + ")";
   row.insert(row.end(), {instruction, remark_on(peak)});
-  table.add_row(row);
+  table.add_row(with_power(row, peak, cells));
 }
 
 std::string device_table(const std::vector<const CaseRecord*>& peaks, TableFormat format,

@@ -12,6 +12,7 @@ namespace matdyno {
 
 constexpr std::array sections{
     arithmetic_summary,
+    energy_summary,
     instr_summary,
     mem_summary,
 };

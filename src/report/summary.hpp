@@ -16,4 +16,7 @@ std::string summary(const Results& results, TableFormat format);
 std::string arithmetic_summary(const Results& results, const DeviceInfo& device,
                                TableFormat format);
 
+/// The sustained rate, watts and joules per operation of the vendor's GEMM and ours.
+std::string energy_summary(const Results& results, const DeviceInfo& device, TableFormat format);
+
 }  // namespace matdyno

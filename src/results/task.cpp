@@ -4,17 +4,25 @@ namespace matdyno {
 
 void to_json(Json& json, const Request& request) {
   const Settings& settings = request.settings;
-  json = {{"suite", request.suite},         {"options", request.options},
-          {"seed", settings.seed},          {"warmup", settings.warmup},
-          {"repeat", settings.repeat},      {"timeout_s", settings.timeout_s},
-          {"sustain_s", settings.sustain_s}};
+  json = {{"suite", request.suite},
+          {"options", request.options},
+          {"seed", settings.seed},
+          {"warmup", settings.warmup},
+          {"repeat", settings.repeat},
+          {"timeout_s", settings.timeout_s},
+          {"sustain_s", settings.sustain_s},
+          {"rest_s", settings.rest_s},
+          {"keep_trace", settings.keep_trace}};
+  if (settings.counters) json["counters"] = *settings.counters;
 }
 
 void from_json(const Json& json, Request& request) {
   request.suite = json.at("suite");
   request.options = json.at("options");
-  request.settings = {json.at("seed"), json.at("warmup"), json.at("repeat"), json.at("timeout_s"),
-                      json.at("sustain_s")};
+  request.settings = {json.at("seed"),      json.at("warmup"),    json.at("repeat"),
+                      json.at("timeout_s"), json.at("sustain_s"), json.at("rest_s"),
+                      json.at("keep_trace")};
+  if (json.contains("counters")) json["counters"].get_to(request.settings.counters.emplace());
 }
 
 void to_json(Json& json, const Task& task) {

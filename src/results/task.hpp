@@ -3,6 +3,7 @@
 // What the front end and a worker say to each other about the work to be done.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,9 +15,13 @@ namespace matdyno {
 struct Settings {
   std::uint64_t seed = 1;
   int warmup = 2;
-  int repeat = 0;        ///< 0: until the median is stable.
-  double timeout_s = 0;  ///< For each case. 0: grows with the work.
-  double sustain_s = 0;  ///< 0: bursts.
+  int repeat = 0;           ///< 0: until the median is stable.
+  double timeout_s = 0;     ///< For each case. 0: grows with the work.
+  double sustain_s = 0;     ///< 0: bursts.
+  double rest_s = 0;        ///< Before each sustained case.
+  bool keep_trace = false;  ///< Of the power, in each sustained case.
+  /// Set to read the hardware's counters too: the usual ones, and these.
+  std::optional<std::vector<std::string>> counters;
 };
 
 /// What a command asks of a suite. The main job's options are `{"preset": "quick"}` or `"full"`.

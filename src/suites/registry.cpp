@@ -6,6 +6,7 @@ extern const Suite gemm_suite;
 extern const Suite instr_suite;
 extern const Suite mem_suite;
 extern const Suite peak_suite;
+extern const Suite power_suite;
 
 const Suite& find_suite(std::string_view name) {
   for (const Suite* suite : {
@@ -13,6 +14,7 @@ const Suite& find_suite(std::string_view name) {
            &instr_suite,
            &mem_suite,
            &peak_suite,
+           &power_suite,
        }) {
     if (suite->name == name) return *suite;
   }

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "core/text.hpp"
+#include "energy/sensor.hpp"
 #include "matdyno/error.hpp"
 #include "supervise/worker_process.hpp"
 
@@ -137,6 +138,17 @@ Selection select_devices(const std::string& wanted, double timeout_s) {
     }
   }
   return selection;
+}
+
+std::vector<DeviceInfo> with_sensor_mates(const DeviceInfo& device, double timeout_s) {
+  const std::string sensor = device.properties.value(shared_sensor_property, "");
+  if (sensor.empty()) return {device};
+  std::vector<DeviceInfo> devices =
+      WorkerProcess(backend_of(device.id)).call({{"op", "discover"}}, timeout_s);
+  std::erase_if(devices, [&](const DeviceInfo& other) {
+    return other.properties.value(shared_sensor_property, "") != sensor;
+  });
+  return devices;
 }
 
 bool has_pci_gpu(const std::filesystem::path& pci_devices, int vendor) {

@@ -35,6 +35,9 @@ struct Selection {
 /// Throws `InputError` for a device that does not exist, and `NoDevice` for one that is unusable.
 Selection select_devices(const std::string& wanted, double timeout_s);
 
+/// The device, and all others that its power sensor covers.
+std::vector<DeviceInfo> with_sensor_mates(const DeviceInfo& device, double timeout_s);
+
 /// Whether a folder like /sys/bus/pci/devices lists a graphics or compute device of `vendor`.
 bool has_pci_gpu(const std::filesystem::path& pci_devices, int vendor);
 

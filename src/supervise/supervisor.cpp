@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <list>
+#include <map>
 #include <set>
 
+#include "energy/sensor.hpp"
 #include "matdyno/error.hpp"
+#include "supervise/convoy.hpp"
 #include "supervise/session.hpp"
 
 namespace matdyno {
@@ -22,12 +26,13 @@ struct Job {
 /// Everything that is to be measured on one device.
 class DeviceRun {
  public:
-  DeviceRun(std::string device, double start_timeout_s, Progress& progress, ResultsWriter& writer)
+  DeviceRun(std::string device, double start_timeout_s, Progress& progress, Convoy& convoy,
+            const Results& earlier)
       : device_(std::move(device)),
         progress_(progress),
-        writer_(writer),
+        convoy_(convoy),
         session_(device_, start_timeout_s, progress) {
-    for (const auto& record : writer.results().cases) {
+    for (const auto& record : earlier.cases) {
       if (record.device == device_ && record.attempted())
         known_.insert(case_key(record.suite, record.params));
     }
@@ -48,7 +53,11 @@ class DeviceRun {
   }
 
   void run() {
+    // Even after an exception, or the rest of the convoy would wait for ever.
+    const std::unique_ptr<Convoy, void (*)(Convoy*)> leaving(
+        &convoy_, [](Convoy* convoy) { convoy->leave(); });
     screen_untrusted_cases();
+    convoy_.end_step();
     for (const Job& job : jobs_) {
       const RecordSink sink = [&](std::size_t index, CaseRecord result) {
         record(job, index, std::move(result));
@@ -59,6 +68,7 @@ class DeviceRun {
         progress_.announce(fmt::format("{} {}", device_, job.task.title));
         session_.run(*job.request, job.task, job.pending, sink);
       }
+      convoy_.end_step();
     }
     session_.stop();
   }
@@ -105,12 +115,15 @@ class DeviceRun {
     result.suite = job.request->suite;
     result.device = device_;
     result.params = job.task.cases.at(index);
-    writer_.add(result);
+    convoy_.add(result);
     progress_.complete(case_share_s(job));
     if (is_fault(result.status) && result.attempted()) {
       progress_.warn(fmt::format("{} on {}: {}: {}", name_of(result.status), device_,
                                  describe_case(result.suite, result.params), result.reason));
     }
+    const std::string note = result.details.value("energy_note", "");
+    if (!note.empty() && warned_of_energy_.insert(result.details.value("energy_method", "")).second)
+      progress_.warn(fmt::format("energy on {}: {}", device_, note));
     if (result.details.contains("device_shared") && !std::exchange(warned_of_sharing_, true)) {
       progress_.warn(
           fmt::format("another process is using {}, so its figures may be low", device_));
@@ -119,24 +132,23 @@ class DeviceRun {
 
   std::string device_;
   Progress& progress_;
-  ResultsWriter& writer_;
+  Convoy& convoy_;
   Session session_;
   std::set<std::string> known_;
   std::vector<Job> jobs_;
   bool warned_of_sharing_ = false;
+  std::set<std::string> warned_of_energy_;  // By method.
 };
 
-}  // namespace
+/// Devices with the same name go in step.
+std::string convoy_name(const DeviceInfo& device, Schedule schedule) {
+  if (schedule == Schedule::in_step) return "all";
+  if (schedule == Schedule::in_turn) return device.id;
+  return device.properties.value(shared_sensor_property, device.id);
+}
 
-void supervise(const Selection& selection, const std::vector<Request>& requests,
-               const RunRecord& run, double start_timeout_s, ResultsWriter& writer) {
-  Progress progress;
-  std::list<DeviceRun> runs;
-  for (const auto& device : selection.devices) {
-    DeviceRun& device_run = runs.emplace_back(device.id, start_timeout_s, progress, writer);
-    for (const auto& request : requests) device_run.plan(request);
-  }
-
+void begin_results(const Selection& selection, const RunRecord& run, Progress& progress,
+                   ResultsWriter& writer) {
   writer.begin(run);
   for (const auto& backend : selection.broken) {
     progress.warn(fmt::format("{} cannot be used: {}", backend.name, backend.reason));
@@ -145,7 +157,59 @@ void supervise(const Selection& selection, const std::vector<Request>& requests,
     record.device = backend.name;
     writer.add(record);
   }
-  for (auto& device_run : runs) device_run.run();
+}
+
+/// A worker dies with the thread that started it, so one thread both plans and runs for a device.
+void run_on_threads(std::list<DeviceRun>& runs, const std::function<void(DeviceRun&)>& plan,
+                    const std::function<void()>& begin) {
+  std::vector<std::future<void>> plans;
+  std::vector<std::future<void>> ends;
+  // Declared last: should a plan fail, its end breaks the promise and so releases the threads.
+  std::promise<void> go;
+  const std::shared_future<void> all_planned = go.get_future();
+  for (DeviceRun& run : runs) {
+    std::packaged_task<void(DeviceRun&)> planning(plan);
+    plans.push_back(planning.get_future());
+    ends.push_back(std::async(std::launch::async,
+                              [&run, all_planned, planning = std::move(planning)]() mutable {
+                                planning(run);
+                                all_planned.get();
+                                run.run();
+                              }));
+  }
+  for (auto& planned : plans) planned.get();
+  begin();
+  go.set_value();
+  for (auto& ended : ends) ended.get();
+}
+
+}  // namespace
+
+void supervise(const Selection& selection, const std::vector<Request>& requests,
+               const RunRecord& run, double start_timeout_s, ResultsWriter& writer,
+               Schedule schedule) {
+  Progress progress;
+  std::mutex writing;
+  std::map<std::string, Convoy> convoys;
+  std::list<DeviceRun> runs;
+  const auto name_for = [&](const DeviceInfo& device) { return convoy_name(device, schedule); };
+  for (const auto& device : selection.devices) {
+    const auto size = std::ranges::count(selection.devices, name_for(device), name_for);
+    Convoy& convoy = convoys.try_emplace(name_for(device), size, writer, writing).first->second;
+    runs.emplace_back(device.id, start_timeout_s, progress, convoy, writer.results());
+  }
+
+  const auto plan = [&](DeviceRun& device_run) {
+    for (const auto& request : requests) device_run.plan(request);
+  };
+  const auto begin = [&] { begin_results(selection, run, progress, writer); };
+  if (schedule == Schedule::in_turn) {
+    std::ranges::for_each(runs, plan);
+    begin();
+    std::ranges::for_each(runs, &DeviceRun::run);
+  } else {
+    run_on_threads(runs, plan, begin);
+  }
   writer.finish();
 }
 

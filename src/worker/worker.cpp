@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/process.hpp"
+#include "measure/counting.hpp"
 #include "results/channel.hpp"
 #include "suites/suite.hpp"
 #include "worker/health.hpp"
@@ -60,6 +61,7 @@ class Server {
     const Request request = message.at("request");
     const Suite& suite = find_suite(request.suite);
     const Bench bench{*device_, request.settings};
+    if (request.settings.counters) require_counters(*device_, *request.settings.counters);
     if (operation == "plan") return suite.plan(bench, request.options);
     ChannelReporter reporter(channel_);
     suite.run(bench, message.at("task"), reporter);

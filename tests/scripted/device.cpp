@@ -7,6 +7,7 @@
 
 #include "core/clock.hpp"
 #include "core/formats.hpp"
+#include "tests/scripted/sensor.hpp"
 
 namespace matdyno::scripted {
 
@@ -19,6 +20,7 @@ class ScriptedDevice::TimedBatch : public Batch {
 
   BatchTime run() override {
     device_.timer_factor_ = 1;
+    note_work();
     const double start = now_s();
     for (int repetition = 0; repetition < count_; ++repetition) launch_(repetition);
     const double seconds = now_s() - start;
@@ -42,6 +44,10 @@ ScriptedDevice::ScriptedDevice(int ordinal, Json script)
             .top_clock_hz = clock_hz,
             .memory_bytes = 1 << 30,
             .rates = {{"fma", "fp32", script_.value("fma_per_cycle", 128.0)}}} {
+  if (script_.contains(shared_sensor_property))
+    info_.properties[shared_sensor_property] = script_[shared_sensor_property];
+  provide<Sensor>([this] { return make_sensor(script_); });
+  provide<CounterFacet>([this] { return make_counters(script_); });
   provide<GemmBackend>([this] { return make_gemm_backend(*this); });
   provide<InstructionFacet>(make_instruction_facet);
 }

@@ -1,5 +1,7 @@
 #include "tests/scripted/device.hpp"
 #include "tests/scripted/script.hpp"
+#include "tests/scripted/sensor.hpp"
+#include "worker/sensor_service.hpp"
 #include "worker/worker.hpp"
 
 namespace matdyno::scripted {
@@ -23,8 +25,14 @@ std::vector<DeviceInfo> discover() {
   return devices;
 }
 
+int ordinal_of(const std::string& id) { return std::stoi(id.substr(id.find(':') + 1)); }
+
+std::unique_ptr<Sensor> open_sensor(const DeviceInfo& device) {
+  return make_sensor(device_scripts().at(ordinal_of(device.id)));
+}
+
 std::unique_ptr<Device> open(const std::string& id) {
-  const int ordinal = std::stoi(id.substr(id.find(':') + 1));
+  const int ordinal = ordinal_of(id);
   const Json script = device_scripts().at(ordinal);
   const auto acts = script.value("open", std::vector<std::string>{""});
   perform(acts.at(std::min(count_event("opened-" + id), acts.size() - 1)));
@@ -35,5 +43,8 @@ std::unique_ptr<Device> open(const std::string& id) {
 }  // namespace matdyno::scripted
 
 int main() {
-  return matdyno::serve({.discover = matdyno::scripted::discover, .open = matdyno::scripted::open});
+  return matdyno::serve(
+      {.discover = matdyno::scripted::discover,
+       .open = matdyno::scripted::open,
+       .services = {{"sensor", matdyno::sensor_service(matdyno::scripted::open_sensor)}}});
 }

@@ -5,7 +5,8 @@
 //   discover       an act, or "absent"
 //   open           the acts of the first, second, ... opening of a device; the last one repeats
 //   devices        one object for each device, whose fields override the script's
-//   uuid, free_bytes, fma_per_cycle, shared, throttle_reasons
+//   uuid, free_bytes, fma_per_cycle, shared, throttle_reasons, power_sensor
+//   sensor, counters   see sensor.hpp
 //   gemm           an act for each "IMPL M", as in {"vendor 32": "crash"}
 //
 // The acts are "crash", "hang", "throw" and "chatter", and for GEMM also "wrong", "nothing",

@@ -5,6 +5,7 @@
 #include <array>
 #include <climits>
 
+#include "energy/sensor.hpp"
 #include "matdyno/error.hpp"
 
 // An older driver lacks some functions, which is like a reading that it does not offer.
@@ -32,8 +33,9 @@ constexpr std::array<std::pair<unsigned long long, const char*>, 6> reason_names
 }  // namespace
 
 Nvml::Nvml(const std::string& uuid) : library_({"libnvidia-ml.so.1"}) {
-  if (!NVML_SUCCEEDS(nvmlInitWithFlags, 0U) ||
-      !NVML_SUCCEEDS(nvmlDeviceGetHandleByUUID, uuid.c_str(), &handle_)) {
+  if (!NVML_SUCCEEDS(nvmlInitWithFlags, 0U))
+    throw Unsupported("NVML does not start; see what nvidia-smi says");
+  if (!NVML_SUCCEEDS(nvmlDeviceGetHandleByUUID, uuid.c_str(), &handle_)) {
     throw Unsupported("NVML does not know " + uuid);
   }
   if (!NVML_SUCCEEDS(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, handle_, &card_))
@@ -57,9 +59,44 @@ std::optional<std::string> Nvml::driver_version() const {
 
 std::optional<double> Nvml::power_limit_w() const {
   unsigned milliwatts = 0;
-  if (!NVML_SUCCEEDS(nvmlDeviceGetEnforcedPowerLimit, card_, &milliwatts) || milliwatts == UINT_MAX)
+  if (!NVML_SUCCEEDS(nvmlDeviceGetEnforcedPowerLimit, card_, &milliwatts)) return std::nullopt;
+  return unless_marker(milliwatts, 1e-3);
+}
+
+std::optional<double> Nvml::instant_power_w() const {
+  nvmlFieldValue_t field{.fieldId = NVML_FI_DEV_POWER_INSTANT};
+  if (!NVML_SUCCEEDS(nvmlDeviceGetFieldValues, card_, 1, &field) ||
+      field.nvmlReturn != NVML_SUCCESS)
     return std::nullopt;
-  return milliwatts / 1e3;
+  return unless_marker(field.value.uiVal, 1e-3);
+}
+
+std::optional<double> Nvml::power_usage_w() const {
+  unsigned milliwatts = 0;
+  if (!NVML_SUCCEEDS(nvmlDeviceGetPowerUsage, card_, &milliwatts)) return std::nullopt;
+  return unless_marker(milliwatts, 1e-3);
+}
+
+std::optional<double> Nvml::energy_j() const {
+  unsigned long long millijoules = 0;
+  if (!NVML_SUCCEEDS(nvmlDeviceGetTotalEnergyConsumption, card_, &millijoules)) return std::nullopt;
+  return unless_marker(millijoules, 1e-3);
+}
+
+std::optional<double> Nvml::clock_hz() const {
+  unsigned megahertz = 0;
+  if (!NVML_SUCCEEDS(nvmlDeviceGetClockInfo, card_, NVML_CLOCK_SM, &megahertz)) return std::nullopt;
+  return unless_marker(megahertz, 1e6);
+}
+
+std::optional<double> Nvml::temperature_c() const {
+  // Declared here because CUDA 13 deprecates it, while older drivers lack its successor.
+  using Read = nvmlReturn_t(nvmlDevice_t, nvmlTemperatureSensors_t, unsigned*);
+  unsigned celsius = 0;
+  if (!succeeds(library_.find<Read>("nvmlDeviceGetTemperature"), card_, NVML_TEMPERATURE_GPU,
+                &celsius))
+    return std::nullopt;
+  return unless_marker(celsius, 1);
 }
 
 std::optional<std::vector<std::string>> Nvml::throttle_reasons() const {

@@ -15,22 +15,29 @@ namespace matdyno::cuda {
 class Nvml {
  public:
   /// Finds the card by UUID, as NVML and CUDA number cards differently; a MIG slice's UUID gives
-  /// the card that it is part of. Nothing when the library or the card cannot be had.
+  /// the card that it is part of. Throws `Unsupported` when the library or the card cannot be had.
+  explicit Nvml(const std::string& uuid);
+
+  /// Nothing in place of the exception.
   static std::optional<Nvml> open(const std::string& uuid);
 
   [[nodiscard]] std::optional<std::string> driver_version() const;
   [[nodiscard]] std::optional<double> power_limit_w() const;
+  [[nodiscard]] std::optional<double> instant_power_w() const;
+  /// The mean over the last second on most cards since Ampere.
+  [[nodiscard]] std::optional<double> power_usage_w() const;
+  /// Since the driver was loaded. It takes about 5 ms to read.
+  [[nodiscard]] std::optional<double> energy_j() const;
+  [[nodiscard]] std::optional<double> clock_hz() const;
+  [[nodiscard]] std::optional<double> temperature_c() const;
   [[nodiscard]] std::optional<std::vector<std::string>> throttle_reasons() const;
 
   /// On the card, or on the slice; ours is one of them.
   [[nodiscard]] std::optional<int> compute_processes() const;
 
-  [[nodiscard]] const SharedLibrary& library() const { return library_; }
-  [[nodiscard]] nvmlDevice_st* card() const { return card_; }
+  [[nodiscard]] bool is_slice() const { return card_ != handle_; }
 
  private:
-  explicit Nvml(const std::string& uuid);
-
   SharedLibrary library_;
   nvmlDevice_st* handle_ = nullptr;
   nvmlDevice_st* card_ = nullptr;

@@ -1,6 +1,8 @@
 #include "backends/cuda/worker/open.hpp"
 
+#include "backends/cuda/counters/profiler.hpp"
 #include "backends/cuda/device/cuda_device.hpp"
+#include "backends/cuda/device/nvml_sensor.hpp"
 #include "backends/cuda/gemm_bench/gemm_backend.hpp"
 #include "backends/cuda/instr/cuda_instructions.hpp"
 #include "backends/cuda/mem/cuda_memory.hpp"
@@ -11,6 +13,8 @@ namespace {
 class EquippedDevice : public CudaDevice {
  public:
   explicit EquippedDevice(int ordinal) : CudaDevice(ordinal) {
+    provide<Sensor>([this] { return open_nvml_sensor(info()); });
+    provide<CounterFacet>([ordinal] { return make_profiler(ordinal); });
     provide<GemmBackend>([this] { return make_gemm_backend(*this); });
     provide<InstructionFacet>(
         [this] { return make_instruction_facet(*this, stream(), Target{capability()}); });

@@ -14,12 +14,15 @@ Json square(Type type, std::int64_t size) {
   return to_params({make_gemm_problem(type, size, size, size)});
 }
 
+// The reference is summed in fp64, which graphics cards do slowly.
+bool checks_quickly(const DeviceInfo& device) {
+  return !device.is_cpu() && device.fma_per_cycle("fma", "fp64") >= 32;
+}
+
 /// The main job's problems: every type that the device has, at a size that fills it.
 Json preset_problems(const DeviceInfo& device, bool full) {
   std::int64_t size = 4096;
   if (device.is_cpu()) size = device.units <= 4 ? 1024 : 2048;
-  // The reference is summed in fp64, which graphics cards do slowly.
-  const bool checks_quickly = !device.is_cpu() && device.fma_per_cycle("fma", "fp64") >= 32;
   Json problems = Json::array();
   for (const Type type :
        {Type::fp64, Type::fp32, Type::tf32, Type::fp16, Type::bf16, Type::e4m3, Type::int8}) {
@@ -31,7 +34,20 @@ Json preset_problems(const DeviceInfo& device, bool full) {
       problems.push_back(square(type, smaller));
     }
     problems.push_back(square(type, size));
-    if (full || (checks_quickly && size_of(type) <= 2)) problems.push_back(square(type, 2 * size));
+    if (full || (checks_quickly(device) && size_of(type) <= 2))
+      problems.push_back(square(type, 2 * size));
+  }
+  return problems;
+}
+
+/// Few enough for the main job, as each takes seconds.
+Json sustained_problems(const DeviceInfo& device) {
+  if (device.is_cpu()) return Json::array({square(Type::fp32, device.units <= 4 ? 1024 : 2048)});
+  Json problems = Json::array({square(Type::fp32, 4096)});
+  for (const auto& [type, older] : {std::pair{Type::bf16, Type::fp16}, {Type::e4m3, Type::int8}}) {
+    const Type chosen = device.fma_per_cycle("matrix", name_of(type)) ? type : older;
+    if (device.fma_per_cycle("matrix", name_of(chosen)))
+      problems.push_back(square(chosen, checks_quickly(device) ? 8192 : 4096));
   }
   return problems;
 }
@@ -100,9 +116,13 @@ Task task_for(const Bench& bench, const Json& problem, const Json& options) {
 }  // namespace
 
 std::vector<Task> plan_gemm_tasks(const Bench& bench, const Json& options) {
-  const Json problems = options.contains("preset")
-                            ? preset_problems(bench.device.info(), options["preset"] == "full")
-                            : options.at("problems");
+  const std::string preset = options.value("preset", "");
+  Json problems = options.value("problems", Json::array());
+  if (preset == "sustained") {
+    problems = sustained_problems(bench.device.info());
+  } else if (!preset.empty()) {
+    problems = preset_problems(bench.device.info(), preset == "full");
+  }
   std::vector<Task> tasks;
   for (const Json& problem : problems) tasks.push_back(task_for(bench, problem, options));
   return tasks;

@@ -4,6 +4,7 @@
 
 #include "core/clock.hpp"
 #include "suites/instr/cell.hpp"
+#include "suites/instr/probing.hpp"
 #include "suites/instr/selection.hpp"
 #include "suites/suite.hpp"
 
@@ -111,6 +112,7 @@ void run(const Bench& bench, const Task& task, Reporter& reporter) {
       const auto probe = facet.load(instruction, shape, bench.settings.seed);
       CaseRecord record = measure_cell(*probe, instruction, shape, defaults, bench.settings);
       if (is_shared(bench.device)) record.details["device_shared"] = true;
+      add_probe_counts(record, bench, *probe);
       reporter.finish(i, std::move(record));
     } catch (const Unsupported& error) {
       reporter.finish(i, rejected(Status::unsupported, error.what()));

@@ -9,6 +9,7 @@
 #include "core/clock.hpp"
 #include "core/text.hpp"
 #include "matdyno/error.hpp"
+#include "measure/counting.hpp"
 
 namespace matdyno {
 namespace {
@@ -66,6 +67,16 @@ void add_warp_statistics(CaseRecord& record, const std::vector<double>& cycles) 
   record.metrics["warp_cycles_min"] = std::ranges::min(cycles);
   record.metrics["warp_cycles_max"] = std::ranges::max(cycles);
   record.metrics["warp_cycles_stddev"] = std::sqrt(squares / cycles.size());
+}
+
+void add_probe_counts(CaseRecord& record, const Bench& bench, Probe& probe) {
+  if (!bench.settings.counters || !record.ok()) return;
+  // Enough that what a probe does before and after its loop hardly shows.
+  constexpr double counted_cycles = 500'000;
+  const std::int64_t iterations = iterations_for(probe, elapsed_cycles, counted_cycles);
+  add_counts(
+      record, bench.device, [&](int) { probe.launch(iterations); }, *bench.settings.counters);
+  record.details["counted_rounds"] = iterations * probe.rounds_per_iteration();
 }
 
 void add_code(CaseRecord& record, const ProbeCode& code) {

@@ -8,6 +8,7 @@
 
 #include "device/instruction_facet.hpp"
 #include "results/records.hpp"
+#include "suites/suite.hpp"
 
 namespace matdyno {
 
@@ -22,6 +23,9 @@ std::int64_t iterations_for(Probe& probe, double (*length)(std::span<const WarpS
 
 /// Adds `warp_cycles_mean`, `_min`, `_max` and `_stddev` of each warp's cycles per round.
 void add_warp_statistics(CaseRecord& record, const std::vector<double>& cycles);
+
+/// Under `count`, adds what the hardware's counters see in one long run. Call after `add_proof`.
+void add_probe_counts(CaseRecord& record, const Bench& bench, Probe& probe);
 
 void add_code(CaseRecord& record, const ProbeCode& code);
 

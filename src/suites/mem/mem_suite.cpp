@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "suites/instr/probing.hpp"
 #include "suites/mem/cycles.hpp"
 #include "suites/mem/plan.hpp"
 #include "suites/mem/sizes.hpp"
@@ -15,14 +16,19 @@ CaseRecord measure_instruction(const Bench& bench, MemoryBackend& backend, const
     throw Unsupported(fmt::format("its lanes can conflict in at most {} ways", row.most_ways));
   }
   const auto probe = backend.load_instruction(row, shape, bench.settings.seed);
-  return measure_cycles(*probe, row, shape, backend.sweep_defaults(row), bench.settings);
+  CaseRecord record =
+      measure_cycles(*probe, row, shape, backend.sweep_defaults(row), bench.settings);
+  add_probe_counts(record, bench, *probe);
+  return record;
 }
 
 CaseRecord measure_latency(const Bench& bench, MemoryBackend& backend, const MemoryRow& row,
                            std::int64_t bytes) {
   const Buffer memory = bench.device.allocate(bytes);
   const auto probe = backend.load_chase(memory.get(), bytes, bench.settings.seed);
-  return measure_cycles(*probe, row, {}, backend.sweep_defaults(row), bench.settings);
+  CaseRecord record = measure_cycles(*probe, row, {}, backend.sweep_defaults(row), bench.settings);
+  add_probe_counts(record, bench, *probe);
+  return record;
 }
 
 CaseRecord measure_set(const Bench& bench, MemoryBackend& backend, const MemoryRow& row,

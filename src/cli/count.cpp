@@ -1,0 +1,32 @@
+#include <cstdlib>
+
+#include "cli/commands.hpp"
+#include "cli/measuring.hpp"
+
+namespace matdyno {
+
+void add_counting_options(Command& command, MeasureOptions& options) {
+  // The times are of no interest, so the fewest samples will do.
+  options.settings.repeat = 3;
+  if (const char* file = std::getenv("PROF_OUTFILE")) options.counts_csv = file;
+  command.heading("Counting");
+  command.words("--counter", "NAMES", options.settings.counters.emplace(),
+                "Further counters, as the vendor's profiler names them");
+  command.text("--csv", "FILE.csv", options.counts_csv,
+               "Also write the table here (default: $PROF_OUTFILE)");
+}
+
+void add_count_command(Command& root) {
+  Command count =
+      root.subcommand(counting_command, "Run another command's cases under the hardware's counters",
+                      {"matdyno count gemm bf16 4096",
+                       "matdyno count gemm HSS 16:16384:x2 --impl vendor --csv n.csv",
+                       "matdyno count gemm fp32 4096 --counter lts__t_sector_hit_rate.pct",
+                       "matdyno count mem ld.shared.u32 --ways 1:32:x2 --ilp 1 --warps 1"});
+  add_gemm_command(count);
+  add_peak_command(count);
+  add_instr_command(count);
+  add_mem_command(count);
+}
+
+}  // namespace matdyno
