@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include "backends/cuda/gemm/hopper/tile.hpp"
+
+namespace matdyno::cuda::hopper {
+
+/// All that is fixed when a kernel is compiled. Layout, output type, cluster and the number of
+/// stages are chosen at run time, which costs a few uniform branches and saves hundreds of kernels.
+template <Math M, int Rows, int Cols>
+struct Config {
+  static constexpr Math math = M;
+  static constexpr int rows = Rows;
+  static constexpr int cols = Cols;
+  static constexpr Tile tile{Rows, Cols};
+
+  static constexpr int consumer_warps = tile.consumer_warps();
+  static constexpr int threads = tile.threads();
+  static constexpr bool trades_registers = tile.trades_registers();
+  static constexpr int producer_registers = Rows > 128 ? 32 : 24;
+  static constexpr int consumer_registers = Rows > 128 ? 160 : 240;
+  /// Small tiles leave room for a block of the next kernel.
+  static constexpr int blocks_per_sm = tile.can_be_lean() ? 2 : 1;
+
+  static constexpr int block_depth = line_bytes / (is_16_bit(M) ? 2 : M == Math::tf32 ? 4 : 1);
+  static constexpr int stage_bytes = tile.stage_bytes();
+  static constexpr int stages_offset = tile.shared_bytes(0);
+  static constexpr int chunk_buffers = tile.chunk_buffers();
+  static constexpr int chunk_bytes = tile.chunk_bytes();
+  template <int Size>
+  static constexpr int chunk_cols = tile.chunk_cols(Size);
+
+  /// Unsigned integers wrap as the matrix unit's do.
+  using Sum = std::conditional_t<M == Math::int8, std::uint32_t, float>;
+
+  /// A thread's share of its warp's 16 rows. Sum i lies in row lane / 4 + 8·(i / 2 % 2) and column
+  /// 2·(lane % 4) + 8·(i / 4) + i % 2.
+  static constexpr int sum_count = Cols / 2;
+  using Sums = Sum[sum_count];
+
+  static constexpr bool has_16_bit_output = M != Math::int8 && M != Math::tf32;
+  /// Whether a finished tile can wait in registers while the next one is multiplied.
+  static constexpr bool defers_output = !is_promoted(M) && Rows <= 128;
+  /// The registers for that. 32-bit output takes as many as the tile can spare.
+  static constexpr int held_words = has_16_bit_output ? sum_count / 2 : std::min(sum_count, 80);
+};
+
+}  // namespace matdyno::cuda::hopper

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "backends/cuda/gemm/hopper/params.hpp"
+
+// Conversions between sums, their bits and the elements of C and D.
+namespace matdyno::cuda::hopper {
+
+template <class To, class From>
+__device__ To bits_as(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof(to));
+  return to;
+}
+
+template <class Element>
+struct alignas(2 * sizeof(Element)) Pair {
+  Element first, second;
+};
+
+template <class Element>
+__device__ std::uint32_t round_pair(float first, float second) {
+  if constexpr (std::is_same_v<Element, __half>) {
+    return bits_as<std::uint32_t>(__floats2half2_rn(first, second));
+  } else {
+    return bits_as<std::uint32_t>(__floats2bfloat162_rn(first, second));
+  }
+}
+
+/// Calls `visit` with a value of the C++ type that holds an output of `type`.
+template <class Sum, bool Bf16 = true, bool Fp16 = true, class Visit>
+__device__ void with_element(Type type, Visit visit) {
+  if constexpr (std::is_same_v<Sum, float>) {
+    if constexpr (Bf16) {
+      if (type == Type::bf16) return visit(__nv_bfloat16{});
+    }
+    if constexpr (Fp16) {
+      if (type == Type::fp16) return visit(__half{});
+    }
+  }
+  visit(Sum{});
+}
+
+/// alpha·sum. The intrinsic is never fused with an addition, so every path rounds alike.
+template <class Sum>
+__device__ Sum scaled(const Output& output, Sum sum) {
+  if constexpr (std::is_same_v<Sum, float>) {
+    return __fmul_rn(bits_as<float>(output.alpha), sum);
+  } else {
+    return output.alpha * sum;
+  }
+}
+
+template <class Sum, class Element>
+__device__ Sum plus_beta_times(const Output& output, Sum sum, Element c) {
+  return (bits_as<Sum>(output.beta) * static_cast<Sum>(c)) + sum;
+}
+
+}  // namespace matdyno::cuda::hopper

@@ -1,0 +1,250 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "backends/cuda/gemm/hopper/chunk.cuh"
+#include "backends/cuda/gemm/hopper/elements.cuh"
+#include "backends/cuda/gemm/hopper/params.hpp"
+#include "backends/cuda/gemm/hopper/ptx.cuh"
+#include "backends/cuda/gemm/hopper/tile.hpp"
+
+namespace matdyno::cuda::hopper {
+
+/// Calls `visit(index)` with an index that the compiler knows, as indexing registers requires.
+template <int Count, class Visit>
+__device__ void with_constant(int index, Visit visit) {
+#pragma unroll
+  for (int known = 0; known < Count; ++known) {
+    if (known == index) visit(known);
+  }
+}
+
+/// Stores one warp's 16 rows of each tile, chunk by chunk through the warp's own staging buffers,
+/// so that warps never wait for each other. There are three ways out:
+///
+/// - 16-bit output is rounded into half as many registers, where it is held for `step` to pass to
+///   TMA while the next tile is multiplied.
+/// - 32-bit output is held likewise as far as the registers go. The rest goes to TMA at once.
+/// - Output that TMA cannot address, being unaligned or transposed, is stored by the lanes.
+template <class C>
+class Epilogue {
+  using Sum = C::Sum;
+
+ public:
+  __device__ Epilogue(const Params& params, Address shared, int warp, int lane)
+      : params_(params),
+        staging_(shared + barrier_bytes + (warp * C::chunk_buffers * C::chunk_bytes)),
+        lane_(lane) {
+    if (stores_by_tma && warp == 0 && params.output_is_aligned && elect_one())
+      tma_prefetch_map(params.output_map);
+    __syncwarp();
+  }
+
+  /// Brings a tile's part of C into L2, so that `take` need not wait for device memory.
+  __device__ void prefetch_c(Corner corner) const {
+    const Output& output = params_.output;
+    if (output.c == nullptr || !params_.output_is_aligned) return;
+    const int size = size_of(output.type);
+    const int row = corner.outer + (lane_ % warp_rows);
+    const int bytes = row < output.rows ? min(C::cols, output.cols - corner.inner) * size : 0;
+    const char* start = static_cast<const char*>(output.c) +
+                        (output.c_strides.at(corner.layer, row, corner.inner) * size);
+#pragma unroll 1
+    for (int at = lane_ / warp_rows * line_bytes; at < bytes; at += 2 * line_bytes)
+      prefetch_line(start + at);
+    __syncwarp();
+  }
+
+  /// Takes a finished tile, whose first element in this warp belongs at `corner`.
+  __device__ void take(C::Sums& sums, Corner corner) {
+    corner_ = corner;
+    if (!params_.output_is_aligned) {
+      store_by_lanes(sums);
+      hold_nothing();
+      return;
+    }
+    with_output([&]<class Element>(Element) {
+      scale_and_add_c<Element>(sums);
+      if constexpr (sizeof(Element) == 2) {
+        hold_rounded<Element>(sums);
+      } else {
+        hold_words(sums);
+      }
+    });
+  }
+
+  /// Stores the next chunk that is held in registers, if there is one.
+  __device__ void step() {
+    if (chunks_left_ == 0) return;
+    const Address buffer = free_buffer();
+    if (C::has_16_bit_output && params_.output.type != Type::fp32) {
+      const int next = narrow_chunks - chunks_left_;
+      with_constant<narrow_chunks>(
+          next, [&](int chunk) { stage_rounded(&held_[narrow_start(chunk) / 4], buffer); });
+      send<2>(buffer, narrow_start(next));
+    } else {
+      with_constant<held_wide_chunks>(held_wide_chunks - chunks_left_, [&](int chunk) {
+        stage_words(&held_[chunk * wide_cols / 2], buffer);
+      });
+      send<4>(buffer, C::cols - (chunks_left_ * wide_cols));
+    }
+    --chunks_left_;
+  }
+
+  __device__ void flush() {
+#pragma unroll 1
+    while (chunks_left_ > 0) step();
+  }
+
+  /// Only for the compiler, which would otherwise keep the last tile's registers through this one.
+  __device__ void hold_nothing() {
+#pragma unroll
+    for (std::uint32_t& word : held_) word = pinned_zero();
+  }
+
+  /// Shared memory must outlive the stores that read it.
+  __device__ void close() {
+    if constexpr (C::defers_output) flush();
+    if (stores_by_tma && elect_one()) tma_wait_for_reads<0>();
+  }
+
+ private:
+  static constexpr int narrow_cols = C::template chunk_cols<2>;
+  static constexpr int narrow_chunks =
+      C::has_16_bit_output ? (C::cols + narrow_cols - 1) / narrow_cols : 0;
+  static constexpr int wide_cols = C::template chunk_cols<4>;
+  static constexpr int wide_chunks = C::cols / wide_cols;
+  static constexpr int held_wide_chunks = C::held_words / (wide_cols / 2);
+
+  /// TMA takes longer to start than the lanes do, which tells in the smallest tiles.
+  static constexpr bool stores_by_tma = C::rows > 64;
+
+  /// Where the chunks do not divide the tile, the last overlaps the one before.
+  __device__ static constexpr int narrow_start(int chunk) {
+    return std::min(chunk * narrow_cols, C::cols - narrow_cols);
+  }
+
+  template <class Visit>
+  __device__ void with_output(Visit visit) const {
+    constexpr bool fp8 = C::has_16_bit_output && !is_16_bit(C::math);
+    constexpr bool bf16 = C::math == Math::bf16;
+    with_element<Sum, bf16 || fp8, C::has_16_bit_output && !bf16>(params_.output.type, visit);
+  }
+
+  template <class Element>
+  __device__ void scale_and_add_c(C::Sums& sums) const {
+    const Output& output = params_.output;
+    if (bits_as<Sum>(output.alpha) != Sum{1}) {
+#pragma unroll
+      for (Sum& sum : sums) sum = scaled(output, sum);
+    }
+    if (output.c == nullptr) return;
+    const int col = corner_.inner + (2 * (lane_ % 4));
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const int row = corner_.outer + (lane_ / 4) + (8 * half);
+      const int room = row < output.rows ? output.cols - col : 0;
+      const auto* c = reinterpret_cast<const Pair<Element>*>(
+          static_cast<const Element*>(output.c) + output.c_strides.at(corner_.layer, row, col));
+#pragma unroll
+      for (int group = 0; group < C::cols / 8; ++group) {
+        const Pair<Element> pair = 8 * group < room ? c[4 * group] : Pair<Element>{};
+        const int i = (4 * group) + (2 * half);
+        sums[i] = plus_beta_times(output, sums[i], pair.first);
+        sums[i + 1] = plus_beta_times(output, sums[i + 1], pair.second);
+      }
+    }
+  }
+
+  template <class Element>
+  __device__ void hold_rounded(const C::Sums& sums) {
+#pragma unroll
+    for (int i = 0; i < C::sum_count / 2; ++i) {
+      held_[i] = round_pair<Element>(sums[2 * i], sums[(2 * i) + 1]);
+    }
+    chunks_left_ = narrow_chunks;
+  }
+
+  __device__ void stage_rounded(const std::uint32_t* words, Address buffer) const {
+    const Address row = buffer + swizzled<2 * narrow_cols>(lane_ % 16, lane_ / 16 * 16);
+#pragma unroll
+    for (int col = 0; col < narrow_cols; col += 16) {
+      store_matrices(row ^ (2 * col), &words[col / 4]);
+    }
+  }
+
+  template <class Word>
+  __device__ void stage_words(const Word* words, Address buffer) const {
+    constexpr int row_bytes = 4 * wide_cols;
+    const Address first = buffer + swizzled<row_bytes>(lane_ / 4, 8 * (lane_ % 4));
+#pragma unroll
+    for (int i = 0; i < wide_cols / 2; i += 2) {
+      const Address at = (first ^ (32 * (i / 4))) + (8 * row_bytes * (i / 2 % 2));
+      store_shared(at, bits_as<std::uint32_t>(words[i]), bits_as<std::uint32_t>(words[i + 1]));
+    }
+  }
+
+  __device__ void hold_words(const C::Sums& sums) {
+    constexpr int sent = (wide_chunks - held_wide_chunks) * wide_cols / 2;
+#pragma unroll
+    for (int i = 0; i < sent; i += wide_cols / 2) {
+      const Address buffer = free_buffer();
+      stage_words(&sums[i], buffer);
+      send<4>(buffer, 2 * i);
+    }
+#pragma unroll
+    for (int i = 0; i < C::held_words; ++i) {
+      held_[i] = sent + i < C::sum_count ? bits_as<std::uint32_t>(sums[sent + i]) : pinned_zero();
+    }
+    chunks_left_ = held_wide_chunks;
+  }
+
+  __device__ Address free_buffer() {
+    if (stores_by_tma && elect_one()) tma_wait_for_reads<C::chunk_buffers - 1>();
+    __syncwarp();
+    buffer_ = (buffer_ + 1) % C::chunk_buffers;
+    return staging_ + (buffer_ * C::chunk_bytes);
+  }
+
+  /// Stores a staged chunk of elements of `Size` bytes.
+  template <int Size>
+  __device__ void send(Address buffer, int col) const {
+    const Corner at{corner_.inner + col, corner_.outer, corner_.layer};
+    if constexpr (stores_by_tma) {
+      fence_for_tma();
+      __syncwarp();
+      if (elect_one())
+        tma_store(params_.output_map, at, buffer, cache_policy(params_.tuning.streamed_output));
+    } else {
+      __syncwarp();
+      copy_chunk<C::template chunk_cols<Size>, Size>(params_.output, at, buffer, lane_);
+    }
+    __syncwarp();
+  }
+
+  __device__ void store_by_lanes(const C::Sums& sums) const {
+#pragma unroll 1
+    for (int next = 0; next < wide_chunks; ++next) {
+      with_constant<wide_chunks>(
+          next, [&](int chunk) { stage_words(&sums[chunk * wide_cols / 2], staging_); });
+      __syncwarp();
+      with_output([&]<class Element>(Element) {
+        scatter_chunk<wide_cols, Sum, Element>(
+            params_.output, {corner_.inner + (next * wide_cols), corner_.outer, corner_.layer},
+            staging_, lane_);
+      });
+      __syncwarp();
+    }
+  }
+
+  const Params& params_;
+  Address staging_;
+  unsigned lane_;
+  std::uint32_t buffer_ = 0;
+  Corner corner_{};
+  int chunks_left_ = 0;
+  std::uint32_t held_[C::held_words] = {};
+};
+
+}  // namespace matdyno::cuda::hopper

@@ -1,0 +1,207 @@
+#include "backends/cuda/gemm/hopper/hopper_gemm.hpp"
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "backends/cuda/gemm/hopper/kernels.hpp"
+#include "backends/cuda/gemm/hopper/launch.hpp"
+#include "backends/cuda/gemm/hopper/params.hpp"
+#include "backends/cuda/gemm/hopper/tensor_map.hpp"
+#include "backends/cuda/gemm/repack.hpp"
+#include "backends/cuda/gemm/status.hpp"
+
+namespace matdyno::cuda::hopper {
+namespace {
+
+/// In the order of `Math`.
+constexpr std::array finders{
+    &find_kernel<Math::bf16>, &find_kernel<Math::fp16>,          &find_kernel<Math::fp16_narrow>,
+    &find_kernel<Math::tf32>, &find_kernel<Math::e4m3>,          &find_kernel<Math::e4m3_promoted>,
+    &find_kernel<Math::e5m2>, &find_kernel<Math::e5m2_promoted>, &find_kernel<Math::int8>};
+
+const void* load_kernel(Math math, Tile tile) {
+  const void* kernel = finders.at(static_cast<std::size_t>(math))(tile);
+  require_success(
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, max_shared_bytes),
+      "load the GEMM kernel");
+  return kernel;
+}
+
+bool is_aligned(const void* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer) % vector_bytes == 0;
+}
+
+std::uint32_t scale_bits(double scale, Type output) {
+  if (output == Type::int32) return static_cast<std::uint32_t>(static_cast<std::int64_t>(scale));
+  return std::bit_cast<std::uint32_t>(static_cast<float>(scale));
+}
+
+Output transposed(Output output) {
+  std::swap(output.rows, output.cols);
+  std::swap(output.d_strides.row, output.d_strides.col);
+  std::swap(output.c_strides.row, output.c_strides.col);
+  return output;
+}
+
+Matrix matrix_of(const Output& output, const Strides& strides, std::int64_t layers) {
+  return {.element_bytes = size_of(output.type),
+          .inner = output.cols,
+          .outer = output.rows,
+          .layers = layers,
+          .line_stride = strides.row,
+          .layer_stride = strides.layer};
+}
+
+bool suits_tma(const Output& output, std::int64_t layers) {
+  const auto suits = [&](const void* data, const Strides& strides) {
+    return is_aligned(data) && strides.col == 1 &&
+           matrix_of(output, strides, layers).has_aligned_lines();
+  };
+  return std::int64_t{output.cols} * size_of(output.type) % vector_bytes == 0 &&
+         suits(output.d, output.d_strides) &&
+         (output.c == nullptr || suits(output.c, output.c_strides));
+}
+
+class HopperGemm final : public Gemm {
+ public:
+  HopperGemm(const GemmProblem& problem, const Plan& plan)
+      : problem_(problem), plan_(plan), kernel_(load_kernel(plan.math, plan.variant.tile)) {
+    if (plan.variant.splits > 1) load_reduce_kernel(problem.output);
+  }
+
+  [[nodiscard]] std::string variant() const override { return plan_.variant.name(); }
+
+  [[nodiscard]] std::size_t workspace_bytes() const override { return plan_.workspace_bytes; }
+
+  void launch(const GemmOperands& operands, void* workspace, cudaStream_t stream) const override {
+    auto* const scratch = static_cast<std::byte*>(workspace);
+    const Output output = output_of(operands);
+    const int splits = plan_.variant.splits;
+    if (splits == 1) return multiply(operands, output, scratch, stream);
+
+    const Type sum_type = is_integer(output.type) ? Type::int32 : Type::fp32;
+    const Output sums{
+        .d = scratch + plan_.sums_offset,
+        .d_strides = {.row = plan_.partials.line_stride, .layer = plan_.partials.layer_stride},
+        .c_strides = {},
+        .rows = output.rows,
+        .cols = static_cast<int>(plan_.partials.line_stride),
+        .type = sum_type,
+        .alpha = scale_bits(1, sum_type)};
+    multiply(operands, sums, scratch, stream);
+    reduce({sums.d, sums.d_strides, splits, static_cast<int>(problem_.batch)}, output, stream);
+  }
+
+ private:
+  [[nodiscard]] Output output_of(const GemmOperands& operands) const {
+    return {.d = operands.d,
+            .c = problem_.beta == 0 ? nullptr : operands.c,
+            .d_strides = {.row = problem_.ldd, .layer = problem_.stride_d},
+            .c_strides = {.row = problem_.ldc, .layer = problem_.stride_c},
+            .rows = static_cast<int>(problem_.m),
+            .cols = static_cast<int>(problem_.n),
+            .type = problem_.output,
+            .alpha = scale_bits(problem_.alpha, problem_.output),
+            .beta = scale_bits(problem_.beta, problem_.output)};
+  }
+
+  /// Repacks the operand if need be, and describes the slice that each of its sharers fetches.
+  Input prepare(const Operand& operand, const void* data, int tile_extent, int sharers,
+                std::byte* scratch, cudaStream_t stream) const {
+    if (operand.repacked) {
+      repack(data, operand.given, scratch + operand.offset, *operand.repacked, stream);
+      data = scratch + operand.offset;
+    }
+    const Matrix& matrix = operand.loaded();
+    const auto map_of = [&](int lines) {
+      return make_tensor_map(data, matrix, {line_bytes / matrix.element_bytes, lines},
+                             plan_.math == Math::tf32);
+    };
+    const int extent = static_cast<int>(matrix.k_major ? matrix.outer : matrix.inner);
+    const int lines = (matrix.k_major ? tile_extent : panel_side) / sharers;
+    const CUtensorMap map = map_of(lines);
+    return {.map = map,
+            .edge_map = matrix.k_major && extent % lines != 0 ? map_of(extent % lines) : map,
+            .extent = extent,
+            .tile_extent = tile_extent,
+            .slice_lines = lines,
+            .prefetch_depth = operand.prefetch_depth,
+            .k_major = matrix.k_major,
+            .batched = matrix.layers > 1,
+            .streamed = operand.streamed};
+  }
+
+  void multiply(const GemmOperands& operands, const Output& output, std::byte* scratch,
+                cudaStream_t stream) const {
+    const Variant& variant = plan_.variant;
+    const Tile tile = variant.tile;
+    Params params;
+    params.inputs[0] = prepare(plan_.row_operand, variant.swapped ? operands.b : operands.a,
+                               variant.rows(), variant.cluster_cols, scratch, stream);
+    params.inputs[1] = prepare(plan_.col_operand, variant.swapped ? operands.a : operands.b,
+                               tile.cols, variant.cluster_rows, scratch, stream);
+    params.schedule = plan_.schedule;
+    params.tuning = plan_.tuning;
+    params.exchange = {scratch + plan_.sums_offset, reinterpret_cast<std::uint32_t*>(scratch)};
+    params.output = variant.swapped ? transposed(output) : output;
+
+    const std::int64_t layers = problem_.batch * variant.splits;
+    params.output_is_aligned = suits_tma(params.output, layers);
+    if (params.output_is_aligned) {
+      const Matrix matrix = matrix_of(params.output, params.output.d_strides, layers);
+      const Box chunk{tile.chunk_cols(matrix.element_bytes), warp_rows};
+      params.output_map = make_tensor_map(output.d, matrix, chunk, false);
+    }
+
+    const dim3 cluster(variant.cluster_rows, variant.cluster_cols);
+    const dim3 grid(plan_.schedule.workers * cluster.x, cluster.y);
+    std::array<void*, 1> arguments{&params};
+    EarlyLaunch(grid, cluster, tile.threads(), tile.shared_bytes(plan_.tuning.stages))
+        .run(kernel_, arguments.data(), stream);
+  }
+
+  GemmProblem problem_;
+  Plan plan_;
+  const void* kernel_;
+};
+
+}  // namespace
+
+std::optional<Hardware> current_hardware() {
+  int device = 0;
+  require_success(cudaGetDevice(&device), "find the current device");
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    require_success(cudaDeviceGetAttribute(&value, which, device), "query the device");
+    return value;
+  };
+  if (attribute(cudaDevAttrComputeCapabilityMajor) != 9) return std::nullopt;
+
+  const Tile tile = tiles.front();
+  const auto clusters_of = [&](unsigned size) {
+    return EarlyLaunch(dim3(size), dim3(size), tile.threads(), max_shared_bytes)
+        .resident_clusters(load_kernel(Math::bf16, tile));
+  };
+  const double transfers_per_s = 2e3 * attribute(cudaDevAttrMemoryClockRate);
+  return Hardware{
+      .sms = attribute(cudaDevAttrMultiProcessorCount),
+      .pairs = clusters_of(2),
+      .quads = clusters_of(4),
+      .l2_bytes = static_cast<double>(attribute(cudaDevAttrL2CacheSize)),
+      .memory_bytes_per_s = transfers_per_s * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8};
+}
+
+bool accepts(const Plan& plan, const GemmOperands& operands) {
+  const bool swapped = plan.variant.swapped;
+  return (plan.row_operand.repacked || is_aligned(swapped ? operands.b : operands.a)) &&
+         (plan.col_operand.repacked || is_aligned(swapped ? operands.a : operands.b));
+}
+
+std::unique_ptr<Gemm> make_gemm(const GemmProblem& problem, const Plan& plan) {
+  return std::make_unique<HopperGemm>(problem, plan);
+}
+
+}  // namespace matdyno::cuda::hopper

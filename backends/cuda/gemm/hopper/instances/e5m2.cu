@@ -1,0 +1,8 @@
+#include "backends/cuda/gemm/hopper/kernel.cuh"
+
+namespace matdyno::cuda::hopper {
+
+template const void* find_kernel<Math::e5m2>(Tile);
+template const void* find_kernel<Math::e5m2_promoted>(Tile);
+
+}  // namespace matdyno::cuda::hopper

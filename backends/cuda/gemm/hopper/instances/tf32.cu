@@ -1,0 +1,7 @@
+#include "backends/cuda/gemm/hopper/kernel.cuh"
+
+namespace matdyno::cuda::hopper {
+
+template const void* find_kernel<Math::tf32>(Tile);
+
+}  // namespace matdyno::cuda::hopper

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "backends/cuda/gemm/hopper/config.cuh"
+#include "backends/cuda/gemm/hopper/epilogue.cuh"
+#include "backends/cuda/gemm/hopper/exchange.cuh"
+#include "backends/cuda/gemm/hopper/kernels.hpp"
+#include "backends/cuda/gemm/hopper/multiply.cuh"
+#include "backends/cuda/gemm/hopper/producer.cuh"
+
+namespace matdyno::cuda::hopper {
+
+/// One warp's part in a `Work`.
+struct Share {
+  Role role;
+  int piece, blocks;
+  Corner corner;
+  int meeting;  ///< The k-block after which the warpgroups meet, if they do. See `Tuning::lag`.
+  bool last;
+};
+
+template <class C>
+__device__ Share find_share(const Params& params, const Seat& seat, int turn, int warp) {
+  const Work work = params.schedule.work(seat.worker, turn);
+  const bool last = params.schedule.is_last(seat.worker, turn);
+  // A warp beyond the rows in use is put past the output's edge, where nothing is stored.
+  const int rows = params.inputs[0].tile_extent;
+  const int row = warp * warp_rows < rows ? (seat.tile_row(work.row) * rows) + (warp * warp_rows)
+                                          : params.output.rows;
+  const int lag = params.tuning.lag;
+  const bool meets = C::rows == 128 && last && lag > 0 && work.k_count > lag;
+  return {.role = work.role,
+          .piece = work.piece,
+          .blocks = work.k_count,
+          .corner = {seat.tile_col(work.col) * C::cols, row, work.layer},
+          .meeting = meets ? work.k_count - 1 - (warp < group_warps ? 0 : lag) : -1,
+          .last = last};
+}
+
+/// Consumers read and write global memory only after the producers' data has come, so they need
+/// not wait for earlier kernels themselves.
+template <class C>
+__device__ void consume(const Params& params, const Seat& seat, Address shared, int warp,
+                        int lane) {
+  Multiplier<C> multiplier(params, Ring<C>(shared, params.tuning.stages), warp, lane, seat.size());
+  Epilogue<C> epilogue(params, shared, warp, lane);
+  int turn = seat.worker;
+  Share next = find_share<C>(params, seat, turn, warp);
+
+  for (bool done = false; !done;) {
+    const Share share = next;
+    done = share.last;
+    if (share.role != Role::helper) epilogue.prefetch_c(share.corner);
+
+    typename Multiplier<C>::Words words;
+    multiplier.start(words, share.blocks, [&](int block) {
+      if constexpr (C::defers_output) epilogue.step();
+      if (block == share.meeting) meet_other_warpgroup(warp >= group_warps);
+    });
+    // The last k-block hides these chores.
+    if constexpr (C::defers_output) epilogue.flush();
+    if (!done) {
+      turn = params.schedule.next_turn(seat.worker, turn);
+      next = find_share<C>(params, seat, turn, warp);
+    }
+    typename C::Sums sums;
+    multiplier.finish(words, sums);
+
+    if (share.role == Role::helper) {
+      Slot<C>(params.exchange, seat, share.piece, warp, lane).send(sums);
+      epilogue.hold_nothing();
+      continue;
+    }
+    const int pieces = share.role == Role::owner ? params.schedule.pieces_per_tile : 0;
+#pragma unroll 1
+    for (int part = 0; part < pieces; ++part) {
+      Slot<C>(params.exchange, seat, share.piece + part, warp, lane).add_to(sums);
+    }
+    epilogue.take(sums, share.corner);
+    if constexpr (!C::defers_output) epilogue.flush();
+  }
+  epilogue.close();
+}
+
+/// A persistent block: consumer warpgroups of 64 rows each, then a producer warp for each operand.
+template <class C>
+__global__ void __launch_bounds__(C::threads, C::blocks_per_sm)
+    wgmma_gemm(const __grid_constant__ Params params) {
+  extern __shared__ __align__(1024) std::byte shared_memory[];
+  const auto shared = static_cast<Address>(__cvta_generic_to_shared(shared_memory));
+  // The shuffle shows the compiler that the whole warp has the same number.
+  const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / warp_threads), 0);
+  const int lane = static_cast<int>(threadIdx.x % warp_threads);
+  const Seat seat = find_seat();
+  const Ring<C> ring(shared, params.tuning.stages);
+
+  if (warp < C::consumer_warps) {
+    if (elect_one()) ring.create_barriers(warp, seat.size());
+    __syncwarp();
+    sync_cluster(seat);
+    if constexpr (C::trades_registers) grow_registers<C::consumer_registers>();
+    consume<C>(params, seat, shared, warp, lane);
+  } else {
+    Producer<C> producer(params, seat, ring, warp % 2 == 0);
+    sync_cluster(seat);
+    if constexpr (C::trades_registers) shrink_registers<C::producer_registers>();
+    if (warp < C::consumer_warps + producer_warps && elect_one()) producer.run();
+  }
+}
+
+template <Math M, std::size_t Index = 0>
+const void* search_tiles(Tile tile) {
+  if constexpr (Index == tiles.size()) {
+    return nullptr;
+  } else {
+    constexpr Tile built = tiles[Index];
+    if constexpr (is_built(M, built)) {
+      if (tile == built) {
+        return reinterpret_cast<const void*>(&wgmma_gemm<Config<M, built.rows, built.cols>>);
+      }
+    }
+    return search_tiles<M, Index + 1>(tile);
+  }
+}
+
+template <Math M>
+const void* find_kernel(Tile tile) {
+  return search_tiles<M>(tile);
+}
+
+}  // namespace matdyno::cuda::hopper

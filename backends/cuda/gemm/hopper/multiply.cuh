@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backends/cuda/gemm/hopper/elements.cuh"
+#include "backends/cuda/gemm/hopper/params.hpp"
+#include "backends/cuda/gemm/hopper/ring.cuh"
+#include "backends/cuda/gemm/hopper/wgmma.cuh"
+
+namespace matdyno::cuda::hopper {
+
+/// The main loop of a consumer warp, whose warpgroup multiplies 64 of the tile's rows.
+template <class C>
+class Multiplier {
+ public:
+  __device__ Multiplier(const Params& params, Ring<C> ring, int warp, int lane, int cluster_size)
+      : params_(params),
+        ring_(ring),
+        row_offset_(warp / group_warps * panel_bytes),
+        lane_(lane),
+        signals_(lane < cluster_size) {}
+
+  /// The sums as the matrix unit holds them.
+  using Words = std::uint32_t[C::math == Math::fp16_narrow ? C::sum_count / 2 : C::sum_count];
+
+  /// Sums the ring's next `blocks` k-blocks, and calls `meanwhile(block)` while each is in flight.
+  /// The last still is on return.
+  template <class Meanwhile>
+  __device__ void start(Words& words, int blocks, Meanwhile meanwhile) {
+#pragma unroll
+    for (std::uint32_t& word : words) word = pinned_zero();
+    if constexpr (is_promoted(C::math)) {
+      run_promoted(words, blocks);
+    } else {
+      with_majors([&]<bool RowsKMajor, bool ColsKMajor>() {
+        run_chained<RowsKMajor, ColsKMajor>(words, blocks, meanwhile);
+      });
+    }
+  }
+
+  __device__ void finish(Words& words, C::Sums& sums) {
+    if constexpr (!is_promoted(C::math)) {
+      wgmma_finish(words);
+      release_previous();
+    }
+#pragma unroll
+    for (int i = 0; i < C::sum_count; ++i) {
+      if constexpr (C::math == Math::fp16_narrow) {
+        const auto pair = bits_as<__half2>(words[i / 2]);
+        sums[i] = i % 2 == 0 ? __low2float(pair) : __high2float(pair);
+      } else {
+        sums[i] = bits_as<typename C::Sum>(words[i]);
+      }
+    }
+  }
+
+ private:
+  static constexpr Address no_stage = 0;
+
+  template <class Visit>
+  __device__ void with_majors(Visit visit) const {
+    if constexpr (is_16_bit(C::math)) {
+      const bool rows = params_.inputs[0].k_major;
+      if constexpr (C::cols % panel_side == 0) {
+        if (!params_.inputs[1].k_major) {
+          return rows ? visit.template operator()<true, false>()
+                      : visit.template operator()<false, false>();
+        }
+      }
+      if (!rows) return visit.template operator()<false, true>();
+    }
+    visit.template operator()<true, true>();
+  }
+
+  /// Keeps one k-block in flight while it waits for the one before, whose stage it then frees.
+  template <bool RowsKMajor, bool ColsKMajor, class Meanwhile>
+  __device__ void run_chained(Words& words, int blocks, Meanwhile meanwhile) {
+    int block = 0;
+#pragma unroll 1
+    do {
+      if (!ring_.is_full()) {
+        // Loads are what is holding things up, so give the producers the last stage at once.
+        if (params_.tuning.eager) {
+          wgmma_wait<0>();
+          release_previous();
+        }
+        ring_.wait_until_full();
+      }
+      wgmma_block<C::math, RowsKMajor, ColsKMajor>(words, ring_.rows() + row_offset_, ring_.cols(),
+                                                   true);
+      wgmma_wait<1>();
+      release(previous_);
+      previous_ = ring_.empty();
+      ring_.advance();
+      meanwhile(block);
+    } while (++block < blocks);
+  }
+
+  /// While this warpgroup adds, the other has the matrix unit.
+  __device__ void run_promoted(Words& totals, int blocks) {
+#pragma unroll 1
+    for (int block = 0; block < blocks; ++block, ring_.advance()) {
+      Words words;
+      ring_.wait_until_full();
+      wgmma_block<C::math, true, true>(words, ring_.rows() + row_offset_, ring_.cols(), false);
+      wgmma_finish(words);
+      release(ring_.empty());
+#pragma unroll
+      for (int i = 0; i < C::sum_count; ++i) {
+        totals[i] = __float_as_uint(__uint_as_float(totals[i]) + __uint_as_float(words[i]));
+      }
+    }
+  }
+
+  /// Lane i tells the cluster's block i.
+  __device__ void release(Address empty) const {
+    if (signals_ && empty != no_stage) barrier_arrive_at(empty, lane_);
+  }
+
+  __device__ void release_previous() {
+    release(previous_);
+    previous_ = no_stage;
+  }
+
+  const Params& params_;
+  Ring<C> ring_;
+  int row_offset_;
+  int lane_;
+  bool signals_;
+  Address previous_ = no_stage;  ///< The `empty` barrier of the k-block in flight.
+};
+
+}  // namespace matdyno::cuda::hopper

@@ -1,0 +1,163 @@
+#include "backends/cuda/gemm/hopper/plan.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace matdyno::cuda::hopper {
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+constexpr std::int64_t spare_workspace = 64 * mebibyte;
+constexpr int workspace_alignment = 256;
+constexpr int sum_bytes = 4;
+
+/// TMA's coordinates are ints, and the last tile may hang over the edge.
+constexpr std::int64_t most_extent = (std::int64_t{1} << 31) - 2048;
+constexpr std::int64_t most_stride_bytes = (std::int64_t{1} << 40) - 1;
+
+bool suits_tma(const Matrix& matrix) {
+  return matrix.has_aligned_lines() && std::max(matrix.line_stride, matrix.layer_stride) <=
+                                           most_stride_bytes / matrix.element_bytes;
+}
+
+Operand plan_operand(const Matrix& given, Math math) {
+  Operand operand{.given = given, .repacked = std::nullopt};
+  const bool k_major = given.k_major || !is_16_bit(math);
+  if (suits_tma(given) && k_major == given.k_major) return operand;
+  // Whole cache lines load fastest, but the padding must not eat the spare workspace.
+  const Matrix roomy = given.packed(k_major, line_bytes);
+  const bool affordable = roomy.packed_bytes() - given.bytes() <= spare_workspace / 4;
+  operand.repacked = affordable ? roomy : given.packed(k_major);
+  return operand;
+}
+
+/// Each block that shares an operand fetches whole swizzle patterns of eight lines.
+bool can_load(const Operand& operand, int extent, int sharers) {
+  return operand.loaded().k_major ? extent % (8 * sharers) == 0 : extent % panel_side == 0;
+}
+
+void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
+  const Variant& variant = plan.variant;
+  const Tile tile = variant.tile;
+  // Evicting a stream first pays when it would push out another operand of some size.
+  const auto mark_if_streamed = [&](Operand& operand, int readers, const Operand& other) {
+    const auto share_of_l2 = [&](const Operand& each) {
+      return each.loaded().bytes() / hardware.l2_bytes;
+    };
+    operand.streamed = readers <= 2 && share_of_l2(operand) > 0.25 && share_of_l2(other) > 0.02;
+  };
+  const Schedule& schedule = plan.schedule;
+  mark_if_streamed(plan.row_operand, schedule.cols, plan.col_operand);
+  mark_if_streamed(plan.col_operand, schedule.layer_tiles.value() / schedule.cols,
+                   plan.row_operand);
+
+  const double output_bytes =
+      static_cast<double>(problem.m) * problem.n * problem.batch * size_of(problem.output);
+  const int stages = tile.stages(variant.lean);
+  plan.tuning = {.stages = stages,
+                 .notice = schedule.k_blocks,
+                 .lag = tile.cols >= 128 ? std::min(3, stages - 1) : 0,
+                 .streamed_output = variant.splits == 1 && 2 * output_bytes > hardware.l2_bytes};
+}
+
+std::int64_t sums_bytes(const Plan& plan) {
+  const Variant& variant = plan.variant;
+  if (variant.splits > 1) return plan.partials.packed_bytes();
+  return std::int64_t{plan.schedule.pieces()} * variant.cluster_size() * variant.tile.rows *
+         variant.tile.cols * sum_bytes;
+}
+
+void lay_out_workspace(Plan& plan) {
+  const auto reserve = [&](std::int64_t bytes) {
+    return std::exchange(plan.workspace_bytes,
+                         plan.workspace_bytes + round_up(bytes, workspace_alignment));
+  };
+  const int flags =
+      plan.schedule.pieces() * plan.variant.cluster_size() * plan.variant.tile.consumer_warps();
+  reserve(std::int64_t{flags} * sum_bytes);
+  plan.sums_offset = reserve(sums_bytes(plan));
+  for (Operand* operand : {&plan.row_operand, &plan.col_operand}) {
+    if (operand->repacked) operand->offset = reserve(operand->repacked->packed_bytes());
+  }
+}
+
+}  // namespace
+
+int Hardware::clusters(int size) const {
+  if (size == 1) return sms;
+  return size == 2 ? pairs : quads;
+}
+
+std::string Variant::name() const {
+  std::string name = "wgmma-" + std::to_string(tile.rows) + "x" + std::to_string(tile.cols);
+  if (cluster_size() > 1) {
+    name += "-c" + std::to_string(cluster_rows) + "x" + std::to_string(cluster_cols);
+  }
+  if (idle_rows > 0) name += "-rows" + std::to_string(rows());
+  if (swapped) name += "-swap";
+  if (splits > 1) name += "-split" + std::to_string(splits);
+  if (shared_tail) name += "-tail";
+  if (lean) name += "-lean";
+  return name;
+}
+
+std::optional<Math> math_of(const GemmProblem& problem) {
+  switch (problem.input) {
+    case Type::bf16:
+      return Math::bf16;
+    case Type::fp16:
+      return problem.accumulator == Type::fp16 ? Math::fp16_narrow : Math::fp16;
+    case Type::tf32:
+      return Math::tf32;
+    case Type::e4m3:
+      return problem.fast_accumulation ? Math::e4m3 : Math::e4m3_promoted;
+    case Type::e5m2:
+      return problem.fast_accumulation ? Math::e5m2 : Math::e5m2_promoted;
+    case Type::int8:
+      return Math::int8;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant,
+                              const Hardware& hardware) {
+  const std::optional<Math> math = math_of(problem);
+  if (!math || !is_built(*math, variant.tile) || (variant.lean && !variant.tile.can_be_lean()) ||
+      std::max({problem.m, problem.n, problem.k}) > most_extent) {
+    return std::nullopt;
+  }
+  const std::optional<Schedule> schedule = make_schedule(problem, variant, hardware);
+  if (!schedule) return std::nullopt;
+
+  Plan plan;
+  plan.variant = variant;
+  plan.math = *math;
+  plan.schedule = *schedule;
+  plan.row_operand = plan_operand(matrix_a(problem), *math);
+  plan.col_operand = plan_operand(matrix_b(problem), *math);
+  if (variant.swapped) std::swap(plan.row_operand, plan.col_operand);
+  if (!can_load(plan.row_operand, variant.rows(), variant.cluster_cols) ||
+      !can_load(plan.col_operand, variant.tile.cols, variant.cluster_rows)) {
+    return std::nullopt;
+  }
+  tune(plan, problem, hardware);
+  if (variant.splits > 1) {
+    const Matrix sums{.element_bytes = sum_bytes,
+                      .inner = problem.n,
+                      .outer = problem.m,
+                      .layers = problem.batch * variant.splits};
+    plan.partials = sums.packed(sums.k_major);
+  }
+
+  lay_out_workspace(plan);
+  const std::int64_t allowed =
+      plan.row_operand.given.bytes() + plan.col_operand.given.bytes() + spare_workspace;
+  if (std::cmp_greater(plan.workspace_bytes, allowed)) return std::nullopt;
+  return plan;
+}
+
+}  // namespace matdyno::cuda::hopper

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "backends/cuda/gemm/hopper/schedule.hpp"
+#include "backends/cuda/gemm/hopper/tile.hpp"
+#include "backends/cuda/gemm/matrix.hpp"
+#include "matdyno/gemm_problem.hpp"
+
+// From a problem and a variant to everything that a launch needs but the pointers. No CUDA here.
+namespace matdyno::cuda::hopper {
+
+struct Hardware {
+  int sms = 0;
+  int pairs = 0;  ///< Clusters of two blocks that can run at once.
+  int quads = 0;  ///< Likewise of four. Clusters cannot span GPCs, so this is below sms / 4.
+  double l2_bytes = 0;
+  double memory_bytes_per_s = 0;
+
+  [[nodiscard]] int clusters(int size) const;
+};
+
+struct Variant {
+  Tile tile;
+  int cluster_rows = 1, cluster_cols = 1;
+  bool swapped = false;      ///< Computes the transpose, which puts a small m on the narrow side.
+  int splits = 1;            ///< Splits k, and adds the parts in a second kernel.
+  bool shared_tail = false;  ///< See `Schedule`.
+  bool lean = false;         ///< See `Tile::can_be_lean`.
+  /// Rows of the tile left unused, in whole warps, which spreads a skinny product over more SMs.
+  int idle_rows = 0;
+
+  [[nodiscard]] int rows() const { return tile.rows - idle_rows; }
+  [[nodiscard]] int cluster_size() const { return cluster_rows * cluster_cols; }
+  /// Such as "wgmma-128x256-c2x1-tail".
+  [[nodiscard]] std::string name() const;
+};
+
+struct Operand {
+  Matrix given;
+  std::optional<Matrix> repacked;
+  std::size_t offset = 0;  ///< Of the repacked copy, in the workspace.
+  bool streamed = false;   ///< Large and read about once.
+  int prefetch_depth = 0;
+
+  [[nodiscard]] const Matrix& loaded() const { return repacked ? *repacked : given; }
+};
+
+struct Plan {
+  Variant variant;
+  Math math = Math::bf16;
+  Operand row_operand, col_operand;
+  Schedule schedule;
+  Tuning tuning;
+
+  Matrix partials;  ///< With splits only.
+  /// The workspace holds the flags, the sums of helpers or splits, and the repacked operands.
+  std::size_t sums_offset = 0;
+  std::size_t workspace_bytes = 0;
+
+  double estimated_seconds = 0;  ///< Set by `rank_plans`.
+};
+
+/// Deals out the tiles. Nothing if the variant splits or shares where there is nothing to gain.
+std::optional<Schedule> make_schedule(const GemmProblem& problem, const Variant& variant,
+                                      const Hardware& hardware);
+
+/// Nothing for the types that wgmma lacks.
+std::optional<Math> math_of(const GemmProblem& problem);
+
+/// Nothing if the variant cannot solve the problem, or would need more workspace than the size of
+/// A and B plus 64 MiB.
+std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant,
+                              const Hardware& hardware);
+
+}  // namespace matdyno::cuda::hopper

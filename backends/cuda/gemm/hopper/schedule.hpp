@@ -1,0 +1,138 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+// Which cluster multiplies what. Everything is constexpr, so that the kernels and the host's tests
+// run the same code. Here a "tile" is the patch of output that a whole cluster computes at a time.
+namespace matdyno::cuda::hopper {
+
+/// Divides numbers below 2^31 with one multiplication, since the matrix unit idles meanwhile.
+class Divisor {
+ public:
+  constexpr Divisor() = default;
+  constexpr explicit Divisor(int value)
+      : value_(value),
+        shift_(31 + static_cast<int>(std::bit_width(static_cast<unsigned>(value - 1)))),
+        factor_(static_cast<std::uint32_t>(((std::uint64_t{1} << shift_) + value - 1) / value)) {}
+
+  [[nodiscard]] constexpr int value() const { return value_; }
+  [[nodiscard]] constexpr int quotient(int x) const {
+    return static_cast<int>((std::uint64_t{factor_} * static_cast<std::uint32_t>(x)) >> shift_);
+  }
+  [[nodiscard]] constexpr int remainder(int x) const { return x - (quotient(x) * value_); }
+
+ private:
+  int value_ = 1;
+  int shift_ = 31;
+  std::uint32_t factor_ = 1U << 31U;
+};
+
+/// How a block paces its work. None of it changes the result.
+struct Tuning {
+  int stages = 0;
+  /// The next kernel may start when this many k-blocks of the last tile remain to be loaded.
+  int notice = 1;
+  /// In the last tile, the second warpgroup keeps this many k-blocks for after the first has
+  /// finished, so that one stores while the other multiplies. Less than `stages`.
+  int lag = 0;
+  bool eager = true;
+  bool streamed_output = false;  ///< Too big for L2, where it would only push out the operands.
+};
+
+enum class Role : std::uint8_t {
+  whole,   ///< Multiplies the tile and stores it.
+  helper,  ///< Multiplies a piece of a tile's depth and hands the sums to its owner.
+  owner,   ///< Multiplies the rest, adds the helpers' sums and stores the tile.
+};
+
+struct Work {
+  Role role = Role::whole;
+  int row = 0, col = 0;  ///< In tiles.
+  int batch = 0;
+  int layer = 0;                 ///< The output matrix: one for each batch entry and split.
+  int k_begin = 0, k_count = 0;  ///< In k-blocks.
+  int piece = 0;                 ///< A helper's piece, or the first of an owner's.
+};
+
+/// Tiles go round the workers in waves. A last wave that would leave workers idle can be shared:
+/// the idle ones take pieces off the end of each tile's depth. Unlike in plain stream-K the owners
+/// stay at the same k, so they still share their operands in L2.
+struct Schedule {
+  int workers = 1;  ///< Clusters in the grid.
+  int k_blocks = 1;
+
+  int whole_tiles = 0;
+  int shared_tiles = 0;
+  Divisor by_shared_tiles;
+  int pieces_per_tile = 0;
+  int piece_depth = 0;
+
+  Divisor splits;
+  int split_depth = 1;
+  int deeper_splits = 0;  ///< The first splits, which have one k-block more.
+
+  Divisor layer_tiles;
+  /// Tiles are walked in bands of rows, to and fro, so that a wave covers a compact patch.
+  Divisor band_rows, last_band_rows, band_tiles;
+  int full_bands = 0;
+  int cols = 1;
+
+  [[nodiscard]] constexpr int pieces() const { return shared_tiles * pieces_per_tile; }
+
+  /// Helpers have the low numbers and so start first: an owner never waits for a block that the
+  /// GPU has no room for.
+  [[nodiscard]] constexpr int helpers() const { return workers - shared_tiles; }
+
+  /// A worker's first turn has its own number.
+  [[nodiscard]] constexpr bool has_work(int worker, int turn) const {
+    if (turn < whole_tiles) return true;
+    return turn - whole_tiles < (worker < helpers() ? pieces() : workers);
+  }
+
+  [[nodiscard]] constexpr int next_turn(int worker, int turn) const {
+    return turn + (turn >= whole_tiles && worker < helpers() ? helpers() : workers);
+  }
+
+  [[nodiscard]] constexpr bool is_last(int worker, int turn) const {
+    return !has_work(worker, next_turn(worker, turn));
+  }
+
+  [[nodiscard]] constexpr Work work(int worker, int turn) const {
+    const int place = turn - whole_tiles;
+    const bool helps = worker < helpers();
+    const int tile = helps && place >= 0 ? by_shared_tiles.remainder(place) : place - helpers();
+    Work work = whole_tile(place < 0 ? turn : whole_tiles + tile);
+    if (place < 0) return work;
+
+    const int part = helps ? by_shared_tiles.quotient(place) : 0;
+    const int owner_depth = k_blocks - (pieces_per_tile * piece_depth);
+    work.role = helps ? Role::helper : Role::owner;
+    work.k_begin = helps ? owner_depth + (part * piece_depth) : 0;
+    work.k_count = helps ? piece_depth : owner_depth;
+    work.piece = (tile * pieces_per_tile) + part;
+    return work;
+  }
+
+ private:
+  [[nodiscard]] constexpr Work whole_tile(int index) const {
+    Work work;
+    work.layer = layer_tiles.quotient(index);
+    work.batch = splits.quotient(work.layer);
+
+    const int split = splits.remainder(work.layer);
+    work.k_begin = (split * split_depth) + (split < deeper_splits ? split : deeper_splits);
+    work.k_count = split_depth + (split < deeper_splits ? 1 : 0);
+
+    const int in_layer = layer_tiles.remainder(index);
+    const int band = band_tiles.quotient(in_layer);
+    const int in_band = band_tiles.remainder(in_layer);
+    const Divisor height = band < full_bands ? band_rows : last_band_rows;
+    const int step = height.quotient(in_band);
+    work.row = (band * band_rows.value()) + height.remainder(in_band);
+    work.col = band % 2 == 0 ? step : cols - 1 - step;
+    return work;
+  }
+};
+
+}  // namespace matdyno::cuda::hopper

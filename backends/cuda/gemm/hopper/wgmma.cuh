@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backends/cuda/gemm/hopper/ptx.cuh"
+#include "backends/cuda/gemm/hopper/tile.hpp"
+
+namespace matdyno::cuda::hopper {
+
+/// Every wgmma is 32 bytes deep.
+constexpr int steps_per_block = line_bytes / 32;
+
+/// Describes a k-block of an operand, as TMA's 128-byte swizzle lays it out.
+template <bool KMajor>
+class Descriptor {
+ public:
+  __device__ explicit Descriptor(Address start) : low_(((start & 0x3ffffU) / unit) | leading) {}
+
+  [[nodiscard]] __device__ std::uint64_t at_step(int step) const {
+    return (std::uint64_t{high} << 32U) | (low_ + (step * step_bytes / unit));
+  }
+
+ private:
+  static constexpr std::uint32_t unit = 16;
+  static constexpr std::uint32_t step_bytes = (KMajor ? line_bytes : panel_bytes) / steps_per_block;
+  static constexpr std::uint32_t leading = (KMajor ? 0 : panel_bytes / unit) << 16U;
+  static constexpr std::uint32_t swizzle_128 = 1U << 30U;
+  static constexpr std::uint32_t high = swizzle_128 | (8 * line_bytes / unit);
+
+  std::uint32_t low_;
+};
+
+__device__ inline void wgmma_begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+
+__device__ inline void wgmma_commit() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+template <int Pending>
+__device__ void wgmma_wait() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+}
+
+/// Waits for every wgmma, and keeps the compiler from reading their registers any earlier.
+template <int Count>
+__device__ void wgmma_finish(std::uint32_t (&d)[Count]) {
+  wgmma_wait<0>();
+#pragma unroll
+  for (std::uint32_t& word : d) asm volatile("" : "+r"(word)::"memory");
+}
+
+// Inline assembly must spell out each register, so macros write one overload for each count.
+// clang-format off
+#define MATDYNO_TEXT_4 "%0,%1,%2,%3"
+#define MATDYNO_TEXT_8 MATDYNO_TEXT_4 ",%4,%5,%6,%7"
+#define MATDYNO_TEXT_16 MATDYNO_TEXT_8 ",%8,%9,%10,%11,%12,%13,%14,%15"
+#define MATDYNO_TEXT_24 MATDYNO_TEXT_16 ",%16,%17,%18,%19,%20,%21,%22,%23"
+#define MATDYNO_TEXT_32 MATDYNO_TEXT_24 ",%24,%25,%26,%27,%28,%29,%30,%31"
+#define MATDYNO_TEXT_40 MATDYNO_TEXT_32 ",%32,%33,%34,%35,%36,%37,%38,%39"
+#define MATDYNO_TEXT_48 MATDYNO_TEXT_40 ",%40,%41,%42,%43,%44,%45,%46,%47"
+#define MATDYNO_TEXT_56 MATDYNO_TEXT_48 ",%48,%49,%50,%51,%52,%53,%54,%55"
+#define MATDYNO_TEXT_64 MATDYNO_TEXT_56 ",%56,%57,%58,%59,%60,%61,%62,%63"
+#define MATDYNO_TEXT_72 MATDYNO_TEXT_64 ",%64,%65,%66,%67,%68,%69,%70,%71"
+#define MATDYNO_TEXT_80 MATDYNO_TEXT_72 ",%72,%73,%74,%75,%76,%77,%78,%79"
+#define MATDYNO_TEXT_88 MATDYNO_TEXT_80 ",%80,%81,%82,%83,%84,%85,%86,%87"
+#define MATDYNO_TEXT_96 MATDYNO_TEXT_88 ",%88,%89,%90,%91,%92,%93,%94,%95"
+#define MATDYNO_TEXT_104 MATDYNO_TEXT_96 ",%96,%97,%98,%99,%100,%101,%102,%103"
+#define MATDYNO_TEXT_112 MATDYNO_TEXT_104 ",%104,%105,%106,%107,%108,%109,%110,%111"
+#define MATDYNO_TEXT_120 MATDYNO_TEXT_112 ",%112,%113,%114,%115,%116,%117,%118,%119"
+#define MATDYNO_TEXT_128 MATDYNO_TEXT_120 ",%120,%121,%122,%123,%124,%125,%126,%127"
+
+#define MATDYNO_FOUR(i) "+r"(d[i]), "+r"(d[(i) + 1]), "+r"(d[(i) + 2]), "+r"(d[(i) + 3])
+#define MATDYNO_EIGHT(i) MATDYNO_FOUR(i), MATDYNO_FOUR((i) + 4)
+#define MATDYNO_D_4 MATDYNO_FOUR(0)
+#define MATDYNO_D_8 MATDYNO_EIGHT(0)
+#define MATDYNO_D_16 MATDYNO_D_8, MATDYNO_EIGHT(8)
+#define MATDYNO_D_24 MATDYNO_D_16, MATDYNO_EIGHT(16)
+#define MATDYNO_D_32 MATDYNO_D_24, MATDYNO_EIGHT(24)
+#define MATDYNO_D_40 MATDYNO_D_32, MATDYNO_EIGHT(32)
+#define MATDYNO_D_48 MATDYNO_D_40, MATDYNO_EIGHT(40)
+#define MATDYNO_D_56 MATDYNO_D_48, MATDYNO_EIGHT(48)
+#define MATDYNO_D_64 MATDYNO_D_56, MATDYNO_EIGHT(56)
+#define MATDYNO_D_72 MATDYNO_D_64, MATDYNO_EIGHT(64)
+#define MATDYNO_D_80 MATDYNO_D_72, MATDYNO_EIGHT(72)
+#define MATDYNO_D_88 MATDYNO_D_80, MATDYNO_EIGHT(80)
+#define MATDYNO_D_96 MATDYNO_D_88, MATDYNO_EIGHT(88)
+#define MATDYNO_D_104 MATDYNO_D_96, MATDYNO_EIGHT(96)
+#define MATDYNO_D_112 MATDYNO_D_104, MATDYNO_EIGHT(104)
+#define MATDYNO_D_120 MATDYNO_D_112, MATDYNO_EIGHT(112)
+#define MATDYNO_D_128 MATDYNO_D_120, MATDYNO_EIGHT(120)
+
+#define MATDYNO_ISSUE(count, a, b, add, n, types, options)                                       \
+  asm volatile("{ .reg .pred add; setp.ne.b32 add, %" #add ", 0;\n"                              \
+               "wgmma.mma_async.sync.aligned.m64n%" #n types " {" MATDYNO_TEXT_##count "}, "     \
+               "%" #a ", %" #b ", add" options "; }"                                             \
+               : MATDYNO_D_##count                                                               \
+               : "l"(rows), "l"(cols), "r"(static_cast<int>(accumulate)),                        \
+                 "n"(M == Math::fp16_narrow ? 4 * (count) : 2 * (count)),                        \
+                 "n"(RowsKMajor ? 0 : 1), "n"(ColsKMajor ? 0 : 1))
+
+// The arguments after `count` are the numbers of the six input operands.
+#define MATDYNO_WGMMA(count, a, b, add, n, flip_a, flip_b)                                       \
+  template <Math M, bool RowsKMajor, bool ColsKMajor>                                            \
+  __device__ void wgmma(std::uint32_t (&d)[count], std::uint64_t rows, std::uint64_t cols,       \
+                        bool accumulate) {                                                       \
+    if constexpr (M == Math::bf16)                                                               \
+      MATDYNO_ISSUE(count, a, b, add, n, "k16.f32.bf16.bf16", ", 1, 1, %" #flip_a ", %" #flip_b);\
+    else if constexpr (M == Math::fp16)                                                          \
+      MATDYNO_ISSUE(count, a, b, add, n, "k16.f32.f16.f16", ", 1, 1, %" #flip_a ", %" #flip_b);  \
+    else if constexpr (M == Math::fp16_narrow)                                                   \
+      MATDYNO_ISSUE(count, a, b, add, n, "k16.f16.f16.f16", ", 1, 1, %" #flip_a ", %" #flip_b);  \
+    else if constexpr (M == Math::tf32)                                                          \
+      MATDYNO_ISSUE(count, a, b, add, n, "k8.f32.tf32.tf32", ", 1, 1");                          \
+    else if constexpr (M == Math::e4m3 || M == Math::e4m3_promoted)                              \
+      MATDYNO_ISSUE(count, a, b, add, n, "k32.f32.e4m3.e4m3", ", 1, 1");                         \
+    else if constexpr (M == Math::e5m2 || M == Math::e5m2_promoted)                              \
+      MATDYNO_ISSUE(count, a, b, add, n, "k32.f32.e5m2.e5m2", ", 1, 1");                         \
+    else                                                                                         \
+      MATDYNO_ISSUE(count, a, b, add, n, "k32.s32.s8.s8", "");                                   \
+  }
+// clang-format on
+
+// NOLINTBEGIN(bugprone-branch-clone): it does not read the assembly.
+MATDYNO_WGMMA(4, 4, 5, 6, 7, 8, 9)
+MATDYNO_WGMMA(8, 8, 9, 10, 11, 12, 13)
+MATDYNO_WGMMA(16, 16, 17, 18, 19, 20, 21)
+MATDYNO_WGMMA(32, 32, 33, 34, 35, 36, 37)
+MATDYNO_WGMMA(48, 48, 49, 50, 51, 52, 53)
+MATDYNO_WGMMA(56, 56, 57, 58, 59, 60, 61)
+MATDYNO_WGMMA(64, 64, 65, 66, 67, 68, 69)
+MATDYNO_WGMMA(72, 72, 73, 74, 75, 76, 77)
+MATDYNO_WGMMA(80, 80, 81, 82, 83, 84, 85)
+MATDYNO_WGMMA(88, 88, 89, 90, 91, 92, 93)
+MATDYNO_WGMMA(96, 96, 97, 98, 99, 100, 101)
+MATDYNO_WGMMA(104, 104, 105, 106, 107, 108, 109)
+MATDYNO_WGMMA(112, 112, 113, 114, 115, 116, 117)
+MATDYNO_WGMMA(128, 128, 129, 130, 131, 132, 133)
+// NOLINTEND(bugprone-branch-clone)
+
+/// Starts the product of one k-block: 64 rows by as many columns as `d` holds.
+template <Math M, bool RowsKMajor, bool ColsKMajor, int Count>
+__device__ void wgmma_block(std::uint32_t (&d)[Count], Address rows, Address cols,
+                            bool accumulate) {
+  const Descriptor<RowsKMajor> row_block(rows);
+  const Descriptor<ColsKMajor> col_block(cols);
+  wgmma_begin();
+#pragma unroll
+  for (int step = 0; step < steps_per_block; ++step) {
+    wgmma<M, RowsKMajor, ColsKMajor>(d, row_block.at_step(step), col_block.at_step(step),
+                                     accumulate || step > 0);
+  }
+  wgmma_commit();
+}
+
+}  // namespace matdyno::cuda::hopper

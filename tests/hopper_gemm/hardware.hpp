@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+
+#include "backends/cuda/gemm/hopper/plan.hpp"
+
+namespace matdyno::testing {
+
+inline constexpr cuda::hopper::Hardware h100{
+    .sms = 132, .pairs = 66, .quads = 30, .l2_bytes = 50 << 20, .memory_bytes_per_s = 3.35e12};
+
+/// About the smallest MIG slice of one.
+inline constexpr cuda::hopper::Hardware h100_slice{
+    .sms = 16, .pairs = 7, .quads = 0, .l2_bytes = 6 << 20, .memory_bytes_per_s = 0.4e12};
+
+inline constexpr std::array hopper_inputs{Type::bf16, Type::fp16, Type::tf32,
+                                          Type::e4m3, Type::e5m2, Type::int8};
+
+}  // namespace matdyno::testing
