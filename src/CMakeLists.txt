@@ -6,7 +6,8 @@ matdyno_library(matdyno_results FOLDERS results PLUMBING
                 LINK matdyno_core nlohmann_json::nlohmann_json)
 matdyno_library(matdyno_energy FOLDERS energy PLUMBING LINK matdyno_results)
 matdyno_library(matdyno_measure FOLDERS device measure PLUMBING LINK matdyno_energy)
-matdyno_library(matdyno_suites FOLDERS suites suites/* PLUMBING LINK matdyno_measure)
+matdyno_library(matdyno_suites FOLDERS suites suites/* PLUMBING
+                LINK matdyno_measure matdyno_numerics_lab)
 matdyno_library(matdyno_worker FOLDERS worker PLUMBING LINK matdyno_suites)
 matdyno_library(matdyno_report FOLDERS report PLUMBING LINK matdyno_measure)
 matdyno_library(matdyno_supervise FOLDERS supervise PLUMBING LINK matdyno_energy)

@@ -1,7 +1,8 @@
 matdyno_sources(sources .)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(matdyno_cli STATIC ${sources})
-target_link_libraries(matdyno_cli PUBLIC matdyno_supervise matdyno_report PRIVATE CLI11::CLI11)
+target_link_libraries(matdyno_cli PUBLIC matdyno_supervise matdyno_report matdyno_numerics_lab
+                                  PRIVATE CLI11::CLI11)
 target_compile_options(matdyno_cli PRIVATE -O0)
 
 add_executable(matdyno main.cpp)

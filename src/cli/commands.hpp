@@ -16,5 +16,7 @@ void add_count_command(Command& root);
 void add_asm_command(Command& root);
 void add_export_command(Command& root);
 void add_compare_command(Command& root);
+void add_numerics_command(Command& root);
+void add_emulate_command(Command& root);
 
 }  // namespace matdyno

@@ -23,6 +23,8 @@ void declare_commands(matdyno::Command& root) {
   add_asm_command(root);
   add_export_command(root);
   add_compare_command(root);
+  add_numerics_command(root);
+  add_emulate_command(root);
 }
 
 /// A results file must not take the number of a standard stream that the caller closed.

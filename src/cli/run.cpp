@@ -17,10 +17,7 @@ namespace {
 
 /// In the order in which the main job runs them.
 constexpr std::array main_job_suites{
-    "instr",
-    "mem",
-    "peak",
-    "gemm",
+    "instr", "mem", "peak", "gemm", "numerics",
 };
 
 struct RunOptions {

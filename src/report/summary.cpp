@@ -11,10 +11,7 @@
 namespace matdyno {
 
 constexpr std::array sections{
-    arithmetic_summary,
-    energy_summary,
-    instr_summary,
-    mem_summary,
+    arithmetic_summary, energy_summary, instr_summary, mem_summary, numerics_summary,
 };
 
 std::string summary(const Results& results, TableFormat format) {

@@ -19,4 +19,7 @@ std::string arithmetic_summary(const Results& results, const DeviceInfo& device,
 /// The sustained rate, watts and joules per operation of the vendor's GEMM and ours.
 std::string energy_summary(const Results& results, const DeviceInfo& device, TableFormat format);
 
+/// For each type: the arithmetic that `numerics probe` found.
+std::string numerics_summary(const Results& results, const DeviceInfo& device, TableFormat format);
+
 }  // namespace matdyno

@@ -5,6 +5,7 @@ namespace matdyno {
 extern const Suite gemm_suite;
 extern const Suite instr_suite;
 extern const Suite mem_suite;
+extern const Suite numerics_suite;
 extern const Suite peak_suite;
 extern const Suite power_suite;
 
@@ -13,6 +14,7 @@ const Suite& find_suite(std::string_view name) {
            &gemm_suite,
            &instr_suite,
            &mem_suite,
+           &numerics_suite,
            &peak_suite,
            &power_suite,
        }) {

@@ -50,6 +50,9 @@ ScriptedDevice::ScriptedDevice(int ordinal, Json script)
   provide<CounterFacet>([this] { return make_counters(script_); });
   provide<GemmBackend>([this] { return make_gemm_backend(*this); });
   provide<InstructionFacet>(make_instruction_facet);
+  if (script_.contains("numerics")) {
+    provide<NumericsBackend>([this] { return make_numerics_backend(script_["numerics"]); });
+  }
 }
 
 std::int64_t ScriptedDevice::free_bytes() const {

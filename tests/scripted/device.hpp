@@ -5,6 +5,7 @@
 #include "device/device.hpp"
 #include "device/instruction_facet.hpp"
 #include "suites/gemm/backend.hpp"
+#include "suites/numerics/backend.hpp"
 
 namespace matdyno::scripted {
 
@@ -48,5 +49,8 @@ class ScriptedDevice : public Device {
 
 std::unique_ptr<GemmBackend> make_gemm_backend(ScriptedDevice& device);
 std::unique_ptr<InstructionFacet> make_instruction_facet();
+
+/// It calls itself Hopper, and has the arithmetic of `arch`.
+std::unique_ptr<NumericsBackend> make_numerics_backend(const std::string& arch);
 
 }  // namespace matdyno::scripted

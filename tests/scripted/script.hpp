@@ -8,6 +8,7 @@
 //   uuid, free_bytes, fma_per_cycle, shared, throttle_reasons, power_sensor
 //   sensor, counters   see sensor.hpp
 //   gemm           an act for each "IMPL M", as in {"vendor 32": "crash"}
+//   numerics       the architecture whose arithmetic its matrix unit has
 //
 // The acts are "crash", "hang", "throw" and "chatter", and for GEMM also "wrong", "nothing",
 // "zero_time" and "tenth_time".

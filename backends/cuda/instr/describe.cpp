@@ -7,6 +7,18 @@
 namespace matdyno::cuda {
 namespace {
 
+// Several warps on each of an SM's four schedulers, so that one's loop overhead hides behind the
+// others' work.
+ProbeShape saturating_shape(const Row& row, int units) {
+  // Packed 16-bit FMAs alternate between two pipes, which doubles the chains that they need.
+  if (row.family == Family::fma) return {.ilp = row.n > 1 ? 8 : 4, .warps = 32, .blocks = units};
+  if (row.family == Family::tcgen05) return {.ilp = 1, .warps = 4, .blocks = units};
+  if (row.family == Family::wgmma) return {.ilp = 1, .warps = 8, .blocks = units};
+  return {.ilp = 4, .warps = 16, .blocks = units};
+}
+
+}  // namespace
+
 Instruction describe(const Row& row, Target target) {
   return {.name = row.name,
           .form = row.form,
@@ -20,18 +32,6 @@ Instruction describe(const Row& row, Target target) {
           .by_default = row.by_default,
           .unsupported = why_absent(row, target)};
 }
-
-// Several warps on each of an SM's four schedulers, so that one's loop overhead hides behind the
-// others' work.
-ProbeShape saturating_shape(const Row& row, int units) {
-  // Packed 16-bit FMAs alternate between two pipes, which doubles the chains that they need.
-  if (row.family == Family::fma) return {.ilp = row.n > 1 ? 8 : 4, .warps = 32, .blocks = units};
-  if (row.family == Family::tcgen05) return {.ilp = 1, .warps = 4, .blocks = units};
-  if (row.family == Family::wgmma) return {.ilp = 1, .warps = 8, .blocks = units};
-  return {.ilp = 4, .warps = 16, .blocks = units};
-}
-
-}  // namespace
 
 std::vector<Instruction> instructions_for(Target target) {
   std::vector<Instruction> instructions;

@@ -9,6 +9,8 @@
 
 namespace matdyno::cuda {
 
+Instruction describe(const Row& row, Target target);
+
 std::vector<Instruction> instructions_for(Target target);
 
 /// For each pipe and type that has a peak on any target: the last row that is marked as a peak

@@ -6,6 +6,7 @@
 #include "backends/cuda/gemm_bench/gemm_backend.hpp"
 #include "backends/cuda/instr/cuda_instructions.hpp"
 #include "backends/cuda/mem/cuda_memory.hpp"
+#include "backends/cuda/numerics/cuda_numerics.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -20,6 +21,8 @@ class EquippedDevice : public CudaDevice {
         [this] { return make_instruction_facet(*this, stream(), Target{capability()}); });
     provide<MemoryBackend>(
         [this] { return make_memory_backend(*this, stream(), Target{capability()}); });
+    provide<NumericsBackend>(
+        [this] { return make_numerics_backend(*this, stream(), Target{capability()}); });
   }
 };
 

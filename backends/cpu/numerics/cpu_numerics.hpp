@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "suites/numerics/backend.hpp"
+
+namespace matdyno::cpu {
+
+std::unique_ptr<NumericsBackend> make_numerics_backend();
+
+}  // namespace matdyno::cpu

@@ -1,0 +1,118 @@
+#include "backends/cuda/numerics/dot_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backends/cuda/instr/layout.hpp"
+#include "backends/cuda/instr/statement.hpp"
+
+namespace matdyno::cuda {
+namespace {
+
+constexpr std::string_view kernel_text = R"(
+struct Arguments {{ const unsigned *a, *b, *c; unsigned* d; int steps; }};
+
+// Fills unswizzled core matrices of 8 equal rows. The descriptor's stride from one to the next is
+// 128 bytes along k, and zero along m or n.
+__device__ unsigned long long stage(unsigned* tile, const unsigned* row, int words) {{
+  __syncthreads();
+  if (threadIdx.x < 8 * words) tile[threadIdx.x] = row[threadIdx.x / 32 * 4 + threadIdx.x % 4];
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  __syncthreads();
+  return __cvta_generic_to_shared(tile) >> 4 | 8 << 16;
+}}
+
+extern "C" __global__ void {name}(Arguments in) {{
+  __shared__ __align__(128) unsigned a_tile[128], b_tile[128];
+  const unsigned long long dot = blockIdx.x;
+  const unsigned* a = in.a + dot * in.steps * {a_words};
+  const unsigned* b = in.b + dot * in.steps * {b_words};
+  unsigned sum = in.c[dot];
+  asm volatile(".reg .b32 a<8>, b<8>, d<{registers}>, metadata; .reg .b64 a, b;");
+  asm volatile("mov.b32 metadata, {metadata};");
+{start}#pragma unroll 1
+  for (int step = 0; step < in.steps; ++step, a += {a_words}, b += {b_words}) {{
+{step}  }}
+  const unsigned chosen = dot / {threads} % {registers};
+{finish}  if (threadIdx.x == dot % {threads}) in.d[dot] = sum;
+}}
+)";
+
+std::string assembly(std::string_view ptx, std::string_view operands = ":") {
+  return fmt::format("    asm volatile(\"{}\" :{} : \"memory\");\n", ptx, operands);
+}
+
+struct Operand {
+  char name;
+  int registers;
+  int words;
+  std::string_view type;
+  int registers_per_column;  ///< Of a fragment: those that hold the same k of other rows.
+};
+
+/// The threads of a quad hold four neighbouring words.
+std::string load_fragment(const Row& row, const Operand& operand) {
+  std::string text;
+  for (int r = 0; r < operand.registers; ++r) {
+    const std::string word =
+        row.by_quad_pairs()
+            ? std::to_string(r)
+            : fmt::format("threadIdx.x % 4 + {}", r / operand.registers_per_column * 4);
+    text += assembly(fmt::format("mov.b32 {}{}, %0;", operand.name, r),
+                     fmt::format(": \"r\"({}[{}])", operand.name, word));
+  }
+  return text;
+}
+
+/// A stride of zero repeats one row.
+std::string load_wmma(const Row& row, const Operand& operand) {
+  return assembly(
+      fmt::format("wmma.load.{}.sync.aligned.{}.m{}n{}k{}.{} {}, [%0], 0;", operand.name,
+                  operand.name == 'a' ? "row" : "col", row.m, row.n, row.k, operand.type,
+                  register_list({&operand.name, 1}, operand.registers)),
+      fmt::format(": \"l\"({})", operand.name));
+}
+
+std::string load(const Row& row, const Operand& operand) {
+  if (row.family == Family::wmma) return load_wmma(row, operand);
+  if (operand.registers > 0) return load_fragment(row, operand);
+  return assembly(fmt::format("mov.b64 {}, %0;", operand.name),
+                  fmt::format(": \"l\"(stage({0}_tile, {0}, {1}))", operand.name, operand.words));
+}
+
+std::string step(const Row& row) {
+  const std::string loads =
+      load(row, {'a', row.a_registers, a_words(row), row.a.ptx, row.m > 8 ? 2 : 1}) +
+      load(row, {'b', row.b_registers, b_words(row), row.b.ptx, 1});
+  if (row.family != Family::wgmma) return loads + assembly(statement(row));
+  return loads + assembly("wgmma.fence.sync.aligned; " + statement(row) +
+                          " wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+}
+
+/// `wmma` loads from addresses that are multiples of 32 bytes.
+int padded_words(const Row& row, int elements) {
+  return std::max(elements * row.input_bits() / 32, row.family == Family::wmma ? 8 : 0);
+}
+
+}  // namespace
+
+int a_words(const Row& row) { return padded_words(row, row.stored_k()); }
+int b_words(const Row& row) { return padded_words(row, row.k); }
+
+std::string dot_kernel_source(const Row& row) {
+  std::string start;
+  std::string finish;
+  for (int r = 0; r < row.c_registers; ++r) {
+    start += assembly(fmt::format("mov.b32 d{}, %0;", r), ": \"r\"(sum)");
+    finish += fmt::format("  if (chosen == {})", r) +
+              assembly(fmt::format("mov.b32 %0, d{};", r), " \"=r\"(sum) :");
+  }
+  return fmt::format(fmt::runtime(kernel_text), fmt::arg("name", dot_kernel_name),
+                     fmt::arg("a_words", a_words(row)), fmt::arg("b_words", b_words(row)),
+                     fmt::arg("registers", row.c_registers), fmt::arg("threads", row.threads()),
+                     fmt::arg("metadata", sparse_metadata), fmt::arg("start", start),
+                     fmt::arg("step", step(row)), fmt::arg("finish", finish));
+}
+
+}  // namespace matdyno::cuda

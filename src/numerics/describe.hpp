@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "matdyno/arithmetic_model.hpp"
+
+namespace matdyno::numerics {
+
+/// The gist of `describe`, in a few words for a table.
+std::string summarise(const Model& model);
+
+/// Such as "hopper wgmma".
+std::string name_of(const BuiltinModel& row);
+
+}  // namespace matdyno::numerics

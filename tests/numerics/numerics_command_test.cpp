@@ -1,0 +1,97 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/stage.hpp"
+
+namespace matdyno::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+TEST(ProbeCommand, TrustsTheAnswersAndNotTheName) {
+  const Stage stage(R"({"numerics": "ampere"})");
+  const Outcome outcome = stage.run("numerics probe --in bf16 --count 1000");
+  EXPECT_EQ(outcome.code, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output, AllOf(HasSubstr("blocks of 8."), HasSubstr("24 fraction bits"),
+                                    HasSubstr("unlike built in: hopper mma")));
+}
+
+TEST(ProbeCommand, SaysWhenThereIsNoMatrixUnit) {
+  const Outcome outcome = Stage().run("numerics probe");
+  EXPECT_EQ(outcome.code, 3);
+  EXPECT_THAT(outcome.errors, HasSubstr("--arch emulates one"));
+}
+
+TEST(CheckCommand, FailsADeviceThatIsNotWhatItClaims) {
+  const Stage stage(R"({"numerics": "ampere"})");
+  const Outcome outcome = stage.run("numerics check --count 1000");
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.output,
+              AllOf(HasSubstr("of 1000 dot products differ"), HasSubstr("the model gives")));
+  EXPECT_EQ(stage.run("numerics check --count 1000 --arch a100").code, 0);
+}
+
+TEST(CheckCommand, FailsAGemmWithOtherBits) {
+  const Outcome outcome = Stage(R"({"numerics": "hopper"})").run("numerics check --gemm --size 64");
+  EXPECT_EQ(outcome.code, 1) << "the scripted GEMM sums in fp64";
+  EXPECT_THAT(outcome.output, HasSubstr("of 4096 elements differ"));
+}
+
+TEST(CaptureCommand, WritesWhatCheckReads) {
+  const Stage stage(R"({"numerics": "hopper"})");
+  EXPECT_THAT(stage.run("numerics capture --save x.csv").errors,
+              HasSubstr("2 fit: mma.fp16, mma.bf16"));
+  ASSERT_EQ(stage.run("numerics capture --in bf16 --count 200 --save h100-mma-bf16-fp32.csv").code,
+            0);
+  const Outcome same = stage.run("numerics check h100-mma-bf16-fp32.csv");
+  EXPECT_EQ(same.code, 0);
+  EXPECT_THAT(same.output, HasSubstr("0 of 200 rows differ"));
+  const Outcome other = stage.run("numerics check h100-mma-bf16-fp32.csv --arch a100");
+  EXPECT_EQ(other.code, 1);
+  EXPECT_THAT(other.output, HasSubstr("h100-mma-bf16-fp32.csv, line "));
+  EXPECT_EQ(stage.run("numerics capture --in bf16 --save h100-mma-bf16-fp32.csv").code, 2);
+}
+
+Outcome check_text(const std::string& text) {
+  const Stage stage;
+  return stage.run("numerics check " + stage.write("rows.csv", text) + " --arch v100 --in fp16");
+}
+
+TEST(CheckCommand, ReadsFilesAsSpreadsheetsSaveThem) {
+  const Outcome outcome = check_text(
+      "\xEF\xBB\xBFMy rows\r\n\r\nD;C;A;B;note\r\n0x40C00000;0;\"40000000  0\";40400000 0;six\r\n");
+  EXPECT_THAT(outcome.output, HasSubstr("0 of 1 rows differ")) << outcome.errors;
+}
+
+TEST(CheckCommand, NamesTheLineOfADamagedRow) {
+  for (const auto& [rows, cause] : std::vector<std::pair<std::string, const char*>>{
+           {"", "no rows"},
+           {"0,0,0\n", "line 2: it has no 'd'"},
+           {"0,0,0,0\n0 0,0,0,0\n", "line 3: a has 2 values"},
+           {"0,0,0,3f80\n", "line 2: '3f80' is not eight"},
+           {"3f800001,0,0,0\n", "line 2: 3f800001 is no fp16 value"}}) {
+    const Outcome outcome = check_text("a,b,c,d\n" + rows);
+    EXPECT_EQ(outcome.code, 2);
+    EXPECT_THAT(outcome.errors, AllOf(HasSubstr("rows.csv"), HasSubstr(cause)));
+  }
+}
+
+TEST(ErrorCommand, ComparesEmulatedArchitectures) {
+  const Stage stage;
+  ASSERT_EQ(
+      stage.run("numerics error --arch l40s,b200 --in e4m3 --k 256 --rounds 50 --out out.jsonl")
+          .code,
+      0);
+  const std::vector<CaseRecord> cases = stage.results().cases;
+  ASSERT_EQ(cases.size(), 10);
+  EXPECT_EQ(cases[4].param("model"), "ada");
+  EXPECT_GT(cases[4].metric("exact_relative_fp64"), 100 * *cases[9].metric("exact_relative_fp64"));
+}
+
+TEST(ChainCommand, StopsTheTableWhereAllHasOverflowed) {
+  const Outcome outcome = Stage().run("numerics chain --arch a100 --in int8 --rounds 5");
+  EXPECT_THAT(outcome.output, AllOf(HasSubstr("100.0%"), ::testing::Not(HasSubstr(" 16 "))));
+}
+
+}  // namespace
+}  // namespace matdyno::testing

@@ -1,0 +1,38 @@
+#include "numerics/lab/compare.hpp"
+#include "tests/scripted/device.hpp"
+
+namespace matdyno::scripted {
+namespace {
+
+class ScriptedNumerics : public NumericsBackend {
+ public:
+  explicit ScriptedNumerics(std::string arch) : true_arch_(std::move(arch)) {}
+
+  [[nodiscard]] std::string arch() const override { return "hopper"; }
+
+  [[nodiscard]] std::vector<UnitRow> units() const override {
+    std::vector<UnitRow> rows;
+    for (const Type type : {Type::fp16, Type::bf16}) {
+      const std::string name(name_of(type));
+      rows.push_back({{.name = "mma." + name, .family = "mma", .type = name, .accumulator = "fp32"},
+                      {.input = type, .depth = 16}});
+    }
+    return rows;
+  }
+
+  std::unique_ptr<numerics::Unit> open(std::size_t index) override {
+    return std::make_unique<numerics::EmulatedUnit>(
+        numerics::find_model({.arch = true_arch_, .input = units()[index].signature.input}).model);
+  }
+
+ private:
+  std::string true_arch_;
+};
+
+}  // namespace
+
+std::unique_ptr<NumericsBackend> make_numerics_backend(const std::string& arch) {
+  return std::make_unique<ScriptedNumerics>(arch);
+}
+
+}  // namespace matdyno::scripted
