@@ -2,6 +2,7 @@
 #include "backends/cpu/gemm/cpu_gemm.hpp"
 #include "backends/cpu/mem/cpu_memory.hpp"
 #include "backends/cpu/numerics/cpu_numerics.hpp"
+#include "backends/cpu/pool/pool_backend.hpp"
 #include "backends/cpu/power/rapl.hpp"
 #include "backends/cpu/probes/instructions.hpp"
 
@@ -13,6 +14,7 @@ void CpuDevice::provide_facets() {
   provide<InstructionFacet>([this] { return make_instruction_facet(team_, chip_, clock_report_); });
   provide<MemoryBackend>([this] { return make_memory_backend(team_, topology_); });
   provide<NumericsBackend>(make_numerics_backend);
+  provide<PoolBackend>([this] { return make_pool_backend(team_); });
 }
 
 }  // namespace matdyno::cpu

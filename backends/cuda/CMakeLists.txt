@@ -6,6 +6,7 @@ matdyno_library(matdyno_cuda FOLDERS worker PLUMBING LINK
   matdyno_cuda_numerics
   matdyno_cuda_instr
   matdyno_cuda_counters
+  matdyno_cuda_pool_bench
   matdyno_cuda_device
 )
 matdyno_worker(cuda main.cpp matdyno_cuda)

@@ -13,6 +13,7 @@ void add_gemm_command(Command& root);
 void add_power_command(Command& root);
 void add_power_sweep_command(Command& power);
 void add_count_command(Command& root);
+void add_pool_command(Command& root);
 void add_asm_command(Command& root);
 void add_export_command(Command& root);
 void add_compare_command(Command& root);

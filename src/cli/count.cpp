@@ -24,6 +24,7 @@ void add_count_command(Command& root) {
                        "matdyno count gemm fp32 4096 --counter lts__t_sector_hit_rate.pct",
                        "matdyno count mem ld.shared.u32 --ways 1:32:x2 --ilp 1 --warps 1"});
   add_gemm_command(count);
+  add_pool_command(count);
   add_peak_command(count);
   add_instr_command(count);
   add_mem_command(count);

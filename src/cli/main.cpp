@@ -20,6 +20,7 @@ void declare_commands(matdyno::Command& root) {
   add_gemm_command(root);
   add_power_command(root);
   add_count_command(root);
+  add_pool_command(root);
   add_asm_command(root);
   add_export_command(root);
   add_compare_command(root);

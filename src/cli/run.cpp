@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "cli/commands.hpp"
@@ -9,6 +10,7 @@
 #include "matdyno/error.hpp"
 #include "report/gemm_table.hpp"
 #include "report/outcome.hpp"
+#include "report/pool_table.hpp"
 #include "report/summary.hpp"
 #include "results/gemm_params.hpp"
 
@@ -17,7 +19,7 @@ namespace {
 
 /// In the order in which the main job runs them.
 constexpr std::array main_job_suites{
-    "instr", "mem", "peak", "gemm", "numerics",
+    "instr", "mem", "peak", "gemm", "pool", "numerics",
 };
 
 struct RunOptions {
@@ -56,6 +58,15 @@ std::vector<Request> requests_for(const RunOptions& options) {
   return requests;
 }
 
+std::string variant_tables(const Results& results, TableFormat format) {
+  std::vector<std::string> tables{pool_table(results, format)};
+  if (std::ranges::count(results.cases, "gemm", &CaseRecord::suite) > 0) {
+    tables.insert(tables.begin(), gemm_table(results, format));
+  }
+  std::erase(tables, "");
+  return join(tables, "\n");
+}
+
 int run(RunOptions& options) {
   if (options.full && options.tests_variants())
     throw InputError("--full does not go with --gemm, --pool or --all");
@@ -64,7 +75,7 @@ int run(RunOptions& options) {
   const double start = now_s();
   const Results results = measure(measuring, requests_for(options));
   const TableFormat format = measuring.format;
-  print(options.tests_variants() ? gemm_table(results, format) : summary(results, format));
+  print(options.tests_variants() ? variant_tables(results, format) : summary(results, format));
   if (format == TableFormat::text) print("\n");
   print(caption(fmt::format("{} in {:.1f} s. Results: {}", count_outcomes(results.cases),
                             now_s() - start, measuring.out),

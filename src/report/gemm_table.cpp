@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 
 #include "core/text.hpp"
 #include "report/outcome.hpp"
@@ -47,30 +45,6 @@ std::vector<Table::Column> with_figures(std::vector<Table::Column> columns) {
   return with_power(columns);
 }
 
-std::string means(const std::vector<Rivals>& problems, TableFormat format) {
-  std::map<std::string, std::vector<double>> ratios;
-  for (const Rivals& rivals : problems) {
-    for (const CaseRecord* record : rivals.cases) {
-      const std::string impl = record->param("impl");
-      const auto ratio = rivals.speed_against_vendor(*record);
-      if (ratio && record == rivals.best_of(impl)) ratios[impl].push_back(*ratio);
-    }
-  }
-  std::string text;
-  for (const auto& [impl, values] : ratios) {
-    if (values.size() < 2) continue;
-    double log_sum = 0;
-    for (const double value : values) log_sum += std::log(value);
-    text += caption(
-        fmt::format(
-            "{} against the vendor on {} problems: geometric mean {:.3f}×, from {:.3f}× to {:.3f}×",
-            impl, values.size(), std::exp(log_sum / values.size()), std::ranges::min(values),
-            std::ranges::max(values)),
-        format);
-  }
-  return text;
-}
-
 std::string device_table(const DeviceInfo& device, const std::vector<Rivals>& problems,
                          TableFormat format) {
   Table table(with_figures({{"problem", left}, {"implementation", left}}));
@@ -86,7 +60,7 @@ std::string device_table(const DeviceInfo& device, const std::vector<Rivals>& pr
   const CaseRecord& first = *problems.front().cases.front();
   const std::string heading = fmt::format("{}: GEMM, {}, {} fill", device_heading(device),
                                           first.param("regime"), first.param("fill"));
-  return caption(heading, format) + table.render(format) + means(problems, format);
+  return caption(heading, format) + table.render(format) + speed_means(problems, format);
 }
 
 std::string csv_table(const Results& results) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -40,6 +41,34 @@ std::vector<Rivals> group_rivals(const std::vector<const CaseRecord*>& cases) {
     groups[entry->second].cases.push_back(record);
   }
   return groups;
+}
+
+double geometric_mean(const std::vector<double>& values) {
+  double log_sum = 0;
+  for (const double value : values) log_sum += std::log(value);
+  return std::exp(log_sum / values.size());
+}
+
+std::string speed_means(const std::vector<Rivals>& problems, TableFormat format,
+                        std::string_view prefix) {
+  std::map<std::string, std::vector<double>> ratios;
+  for (const Rivals& rivals : problems) {
+    for (const CaseRecord* record : rivals.cases) {
+      const std::string impl = record->param("impl");
+      const auto ratio = rivals.speed_against_vendor(*record);
+      if (ratio && record == rivals.best_of(impl)) ratios[impl].push_back(*ratio);
+    }
+  }
+  std::string text;
+  for (const auto& [impl, values] : ratios) {
+    if (values.size() < 2) continue;
+    text += caption(fmt::format("{}{} against the vendor on {} problems: geometric mean {:.3f}×, "
+                                "from {:.3f}× to {:.3f}×",
+                                prefix, impl, values.size(), geometric_mean(values),
+                                std::ranges::min(values), std::ranges::max(values)),
+                    format);
+  }
+  return text;
 }
 
 std::string implementation_label(const CaseRecord& record) {

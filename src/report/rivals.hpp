@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "report/table.hpp"
 #include "results/records.hpp"
 
 namespace matdyno {
@@ -20,6 +21,12 @@ struct Rivals {
 
 /// In the order of each problem's first case.
 std::vector<Rivals> group_rivals(const std::vector<const CaseRecord*>& cases);
+
+double geometric_mean(const std::vector<double>& values);
+
+/// A line for each implementation that met the vendor on two problems or more.
+std::string speed_means(const std::vector<Rivals>& problems, TableFormat format,
+                        std::string_view prefix = {});
 
 /// As in "vendor (cuBLASLt)" or "matdyno (128x256)".
 std::string implementation_label(const CaseRecord& record);

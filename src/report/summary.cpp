@@ -7,11 +7,12 @@
 #include "report/instr_table.hpp"
 #include "report/mem_table.hpp"
 #include "report/outcome.hpp"
+#include "report/pool_table.hpp"
 
 namespace matdyno {
 
 constexpr std::array sections{
-    arithmetic_summary, energy_summary, instr_summary, mem_summary, numerics_summary,
+    arithmetic_summary, energy_summary, instr_summary, mem_summary, pool_summary, numerics_summary,
 };
 
 std::string summary(const Results& results, TableFormat format) {

@@ -8,6 +8,7 @@ extern const Suite mem_suite;
 extern const Suite numerics_suite;
 extern const Suite peak_suite;
 extern const Suite power_suite;
+extern const Suite pool_suite;
 
 const Suite& find_suite(std::string_view name) {
   for (const Suite* suite : {
@@ -17,6 +18,7 @@ const Suite& find_suite(std::string_view name) {
            &numerics_suite,
            &peak_suite,
            &power_suite,
+           &pool_suite,
        }) {
     if (suite->name == name) return *suite;
   }

@@ -7,6 +7,7 @@
 #include "backends/cuda/instr/cuda_instructions.hpp"
 #include "backends/cuda/mem/cuda_memory.hpp"
 #include "backends/cuda/numerics/cuda_numerics.hpp"
+#include "backends/cuda/pool_bench/pool_backend.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -17,6 +18,7 @@ class EquippedDevice : public CudaDevice {
     provide<Sensor>([this] { return open_nvml_sensor(info()); });
     provide<CounterFacet>([ordinal] { return make_profiler(ordinal); });
     provide<GemmBackend>([this] { return make_gemm_backend(*this); });
+    provide<PoolBackend>([this] { return make_pool_backend(*this); });
     provide<InstructionFacet>(
         [this] { return make_instruction_facet(*this, stream(), Target{capability()}); });
     provide<MemoryBackend>(

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/cuda/device/cuda_device.hpp"
+#include "suites/pool/backend.hpp"
+
+namespace matdyno::cuda {
+
+std::unique_ptr<PoolBackend> make_pool_backend(CudaDevice& device);
+
+}  // namespace matdyno::cuda

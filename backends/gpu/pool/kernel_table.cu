@@ -1,0 +1,57 @@
+#include "backends/gpu/pool/kernel_table.hpp"
+#include "backends/gpu/pool/kernels.cuh"
+
+namespace matdyno::gpu {
+namespace {
+
+using Kernel = void (*)(PoolArgs);
+
+template <template <class> class Reducer, class Pack, bool indices = false>
+Kernel with_walk(const PoolGeometry& geometry, PoolWalk walk) {
+  using Chosen = Reducer<Pack>;
+  if constexpr (is_compiled({PoolWalk::unrolled, Pack::access}, indices)) {
+    if (walk == PoolWalk::unrolled) {
+      return geometry.is_3d() ? pool_kernel<Unrolled<true>, Chosen>
+                              : pool_kernel<Unrolled<false>, Chosen>;
+    }
+  }
+  if constexpr (is_compiled({PoolWalk::staged, Pack::access}, indices)) {
+    if (walk == PoolWalk::staged) return pool_kernel<Staged, Chosen>;
+  }
+  if constexpr (is_compiled({PoolWalk::looped, Pack::access}, indices)) {
+    if (walk == PoolWalk::looped) return pool_kernel<Looped, Chosen>;
+  }
+  return nullptr;
+}
+
+template <class Pack>
+Kernel with_reducer(const PoolGeometry& geometry, PoolVariant variant) {
+  if (geometry.op == PoolOp::avg) return with_walk<Average, Pack>(geometry, variant.walk);
+  if (geometry.indices) return with_walk<IndexedMaximum, Pack, true>(geometry, variant.walk);
+  return with_walk<Maximum, Pack>(geometry, variant.walk);
+}
+
+template <Type type>
+Kernel with_access(const PoolGeometry& geometry, PoolVariant variant) {
+  switch (variant.access) {
+    case PoolAccess::vector16:
+      return with_reducer<Pack<type, PoolAccess::vector16>>(geometry, variant);
+    case PoolAccess::vector8:
+      return with_reducer<Pack<type, PoolAccess::vector8>>(geometry, variant);
+    case PoolAccess::pair:
+      return with_reducer<Pack<type, PoolAccess::pair>>(geometry, variant);
+    default:
+      return with_reducer<Pack<type, PoolAccess::scalar>>(geometry, variant);
+  }
+}
+
+}  // namespace
+
+const void* pool_kernel_for(const PoolGeometry& geometry, PoolVariant variant) {
+  const auto find = geometry.type == Type::fp16   ? with_access<Type::fp16>
+                    : geometry.type == Type::bf16 ? with_access<Type::bf16>
+                                                  : with_access<Type::fp32>;
+  return reinterpret_cast<const void*>(find(geometry, variant));
+}
+
+}  // namespace matdyno::gpu

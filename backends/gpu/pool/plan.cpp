@@ -1,0 +1,182 @@
+#include "backends/gpu/pool/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "matdyno/error.hpp"
+
+namespace matdyno::gpu {
+namespace {
+
+constexpr int min_pool_threads = 64;
+constexpr int threads_to_fill_unit = 512;
+constexpr int min_staged_volume = 32;
+constexpr int max_block_depth = 64;
+constexpr int line_bytes = 128;
+
+constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+bool fits_unrolled(const PoolGeometry& g) {
+  for (const AxisGeometry& axis : {g.outer, g.middle, g.inner}) {
+    if (axis.window > unrolled_window || axis.dilation > 1) return false;
+  }
+  // Its taps are addressed with 32 bits.
+  return g.position(unrolled_window, 0, 0) * g.channels <=
+         std::numeric_limits<std::uint32_t>::max();
+}
+
+bool fits_channels(PoolAccess access, const PoolGeometry& g) {
+  const int lanes = lanes_of(access, g.type);
+  return is_vector(access) ? g.channels % lanes == 0 : g.channels >= lanes;
+}
+
+/// Outputs along each axis, counted in threads.
+struct Extents {
+  std::int64_t packs = 1, inner = 1, middle = 1, outer = 1, images = 1;
+
+  [[nodiscard]] std::int64_t depth() const { return middle * outer * images; }
+  [[nodiscard]] std::int64_t threads() const { return packs * inner * depth(); }
+};
+
+Extents extents_of(const PoolGeometry& g, PoolAccess access) {
+  return {.packs = divide_up(g.channels, lanes_of(access, g.type)),
+          .inner = g.inner.outputs,
+          .middle = g.middle.outputs,
+          .outer = g.outer.outputs,
+          .images = g.batch};
+}
+
+/// The expected fastest first.
+std::vector<PoolWalk> walks_for(const PoolGeometry& g, int units) {
+  using enum PoolWalk;
+  if (fits_unrolled(g) && !g.indices) {
+    // A window of 2×2×2 would load most taps three times over.
+    return g.is_3d() && g.window_volume() <= 8 ? std::vector{looped, unrolled}
+                                               : std::vector{unrolled, looped};
+  }
+  if (g.window_volume() < min_staged_volume) return {looped};
+  // Staged blocks take turns, about four to a unit. Each is several times quicker than a thread.
+  const bool has_few_outputs =
+      extents_of(g, PoolAccess::vector8).threads() <= std::int64_t{units} * staged_packs * 16;
+  return has_few_outputs ? std::vector{staged, looped} : std::vector{looped};
+}
+
+/// A brick about a cache line of channels deep, and as near to a cube as `threads` allows.
+Extents choose_brick(const Extents& whole, int pack_bytes, int threads) {
+  Extents brick;
+  const auto double_up = [&](std::int64_t Extents::* axis) {
+    const bool is_deep = axis != &Extents::packs && axis != &Extents::inner;
+    const bool fits = brick.*axis < whole.*axis && 2 * brick.threads() <= threads &&
+                      (!is_deep || brick.depth() < max_block_depth);
+    if (fits) brick.*axis *= 2;
+    return fits;
+  };
+  const std::int64_t slices = std::max<std::int64_t>(1, whole.packs * pack_bytes / line_bytes);
+  brick.packs = std::min<std::int64_t>(divide_up(whole.packs, slices), threads);
+  while (brick.packs * brick.inner * pack_bytes < line_bytes && double_up(&Extents::inner)) {
+  }
+  for (bool grew = true; grew;) {
+    // The inner axis goes first, unless narrow channels have already widened it.
+    grew = brick.inner <= std::max(brick.middle, brick.outer) && double_up(&Extents::inner);
+    grew |= double_up(&Extents::middle);
+    grew |= double_up(&Extents::outer);
+    grew = grew || double_up(&Extents::inner);
+  }
+  // Images too small to fill a block share one, after the channels have.
+  while (double_up(&Extents::packs) || double_up(&Extents::images)) {
+  }
+  return brick;
+}
+
+Bricks bricks_of(const Extents& brick, const Extents& count) {
+  const auto bits = [](std::uint64_t extent) { return std::countr_zero(extent); };
+  return {.middle_bits = bits(brick.middle),
+          .outer_bits = bits(brick.outer),
+          .image_bits = bits(brick.images),
+          .packs = Divisor(count.packs),
+          .inner = Divisor(count.inner),
+          .middle = Divisor(count.middle),
+          .outer = Divisor(count.outer)};
+}
+
+Strides strides_of(const PoolGeometry& g, int AxisGeometry::* extent) {
+  Strides strides{.inner = static_cast<std::uint32_t>(g.channels)};
+  strides.middle = std::uint64_t{strides.inner} * (g.inner.*extent);
+  strides.outer = strides.middle * (g.middle.*extent);
+  strides.image = strides.outer * (g.outer.*extent);
+  return strides;
+}
+
+}  // namespace
+
+std::string PoolVariant::name() const {
+  constexpr std::array accesses{"vector16", "vector8", "pair", "scalar"};
+  constexpr std::array walks{"unrolled-", "looped-", "staged-"};
+  return std::string(walks.at(static_cast<int>(walk))) + accesses.at(static_cast<int>(access));
+}
+
+Divisor::Divisor(std::uint32_t value) : value_(value), shift_(std::bit_width(value - 1)) {
+  multiplier_ = (((std::uint64_t{1} << shift_) - value) << 32) / value + 1;
+}
+
+std::vector<PoolVariant> pool_variants(const PoolGeometry& geometry, int units) {
+  std::array accesses{PoolAccess::vector16, PoolAccess::vector8, PoolAccess::pair,
+                      PoolAccess::scalar};
+  // A problem too small to fill the device is done sooner by more threads with less work each.
+  if (extents_of(geometry, PoolAccess::vector16).threads() <
+      std::int64_t{units} * threads_to_fill_unit) {
+    std::swap(accesses[0], accesses[1]);
+  }
+
+  std::vector<PoolVariant> variants;
+  for (const PoolWalk walk : walks_for(geometry, units)) {
+    for (const PoolAccess access : accesses) {
+      const PoolVariant variant{.walk = walk, .access = access};
+      if (fits_channels(access, geometry) && is_compiled(variant, geometry.indices))
+        variants.push_back(variant);
+    }
+  }
+  return variants;
+}
+
+PoolLaunch plan_pool_launch(const PoolGeometry& geometry, PoolVariant variant, int units) {
+  const Extents whole = extents_of(geometry, variant.access);
+  // A small problem gets small blocks, to reach every unit.
+  const int threads =
+      std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(whole.threads() / units),
+                               min_pool_threads, max_threads_of(variant.access, geometry.type));
+  const int pack_bytes = lanes_of(variant.access, geometry.type) * size_of(geometry.type);
+  const bool is_staged = variant.walk == PoolWalk::staged;
+  const Extents brick = is_staged
+                            ? Extents{.packs = std::min<std::int64_t>(whole.packs, staged_packs)}
+                            : choose_brick(whole, pack_bytes, threads);
+  const Extents count{.packs = divide_up(whole.packs, brick.packs),
+                      .inner = divide_up(whole.inner, brick.inner),
+                      .middle = divide_up(whole.middle, brick.middle),
+                      .outer = divide_up(whole.outer, brick.outer),
+                      .images = divide_up(whole.images, brick.images)};
+  if (count.threads() > std::numeric_limits<std::int32_t>::max()) {
+    throw Unsupported("this pooling would need 2^31 thread blocks or more");
+  }
+  return {.variant = variant,
+          .args = {.geometry = geometry,
+                   .bricks = bricks_of(brick, count),
+                   .input = strides_of(geometry, &AxisGeometry::size),
+                   .output = strides_of(geometry, &AxisGeometry::outputs)},
+          .block = {static_cast<unsigned>(brick.packs), static_cast<unsigned>(brick.inner),
+                    static_cast<unsigned>(is_staged ? staged_loaders : brick.depth())},
+          .blocks = static_cast<unsigned>(count.threads())};
+}
+
+bool is_aligned(const PoolOperands& operands) {
+  constexpr std::uintptr_t alignment = 16;
+  const auto address = [](const void* pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer);
+  };
+  return (address(operands.input) | address(operands.output) | address(operands.indices)) %
+             alignment ==
+         0;
+}
+
+}  // namespace matdyno::gpu

@@ -1,0 +1,189 @@
+#pragma once
+
+// The ways to fetch a window's taps and hand them to a reducer. For CUDA and HIP.
+
+#include <algorithm>
+#include <cstdint>
+
+#include "backends/gpu/pool/reducers.cuh"
+
+namespace matdyno::gpu {
+
+/// A kernel that was launched with leave to start early must call this before it touches memory.
+/// It also lets the next such kernel work out its addresses in the meantime.
+__device__ inline void wait_for_previous_kernel([[maybe_unused]] const void* first_load) {
+#if __CUDA_ARCH__ >= 900
+  // The test never fails. It keeps the compiler from waiting before the address is worked out.
+  if (first_load != nullptr) asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+struct Window {
+  Taps outer, middle, inner;
+
+  __device__ int volume() const { return outer.count * middle.count * inner.count; }
+};
+
+/// `offset` positions after `first`.
+template <class Stored>
+__device__ inline const Stored* at_offset(const PoolArgs& args, const Stored* first,
+                                          std::uint32_t offset) {
+  return first + std::uint64_t{offset} * args.input.inner;
+}
+
+/// Loads a whole window of up to 3 taps along each axis at once. Where it has fewer, the last one
+/// is loaded again, which costs less than a test before each load.
+template <bool Is3d>
+struct Unrolled {
+  static constexpr bool is_3d = Is3d;
+  static constexpr bool is_shared = false;
+
+  __device__ static Taps taps(AxisGeometry axis, int output) {
+    const int first = std::max(axis.start(output), 0);
+    return {.first = first, .count = std::min(axis.start(output) + axis.window, axis.size) - first};
+  }
+
+  template <class Reducer, class Stored>
+  __device__ static void reduce(const PoolArgs& args, const Window& window, const Stored* first,
+                                Reducer& reducer) {
+    constexpr int side = unrolled_window;
+    constexpr int middle_side = Is3d ? side : 1;
+    const auto step = [](int tap, Taps taps, std::uint32_t stride) {
+      return tap == 0 ? 0 : std::min(tap, taps.count - 1) * stride;
+    };
+    const auto is_past = [](int tap, Taps taps) { return tap > 0 && tap >= taps.count; };
+
+    wait_for_previous_kernel(first);
+    Tap<typename Reducer::Pack> loaded[side * middle_side * side];
+#pragma unroll
+    for (int i = 0; i < side * middle_side * side; ++i) {
+      const int outer = i / side / middle_side;
+      const int middle = i / side % middle_side;
+      const int inner = i % side;
+      const Stored* from = first + step(outer, window.outer, args.input.outer) +
+                           step(middle, window.middle, args.input.middle) +
+                           step(inner, window.inner, args.input.inner);
+      loaded[i] = {.values = Reducer::Pack::load(from),
+                   .offset = 0,
+                   .repeats = is_past(outer, window.outer) || is_past(middle, window.middle) ||
+                              is_past(inner, window.inner)};
+    }
+    reducer.add(loaded);
+  }
+};
+
+/// Walks through any window, a few loads at a time.
+struct Looped {
+  static constexpr bool is_3d = true;
+  static constexpr bool is_shared = false;
+
+  __device__ static Taps taps(AxisGeometry axis, int output) { return axis.taps(output); }
+
+  template <class Reducer, class Stored>
+  __device__ static void reduce(const PoolArgs& args, const Window& window, const Stored* first,
+                                Reducer& reducer) {
+    constexpr int batch = 9;
+    const PoolGeometry& g = args.geometry;
+    // Unsigned, because a step that is never taken may overflow.
+    const std::uint32_t row_jump =
+        g.position(0, g.middle.dilation, -window.inner.count * g.inner.dilation);
+    const std::uint32_t plane_jump =
+        g.position(g.outer.dilation, -window.middle.count * g.middle.dilation, 0);
+    std::uint32_t offset = 0;
+    int inner = 0;
+    int middle = 0;
+    const auto next_offset = [&] {
+      const std::uint32_t current = offset;
+      offset += g.inner.dilation;
+      if (++inner == window.inner.count) {
+        inner = 0;
+        ++middle;
+        offset += row_jump;
+      }
+      if (middle == window.middle.count) {
+        middle = 0;
+        offset += plane_jump;
+      }
+      return current;
+    };
+
+    wait_for_previous_kernel(first);
+#pragma unroll 1
+    for (int left = window.volume(); left > 0; left -= batch) {
+      Tap<typename Reducer::Pack> loaded[batch];
+      int at = 0;
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        const int next = next_offset();
+        if (i < left) at = next;
+        loaded[i] = {.values = Reducer::Pack::load(at_offset(args, first, at)),
+                     .offset = at,
+                     .repeats = i >= left};
+      }
+      reducer.add(loaded);
+    }
+  }
+};
+
+/// All threads along z fetch one window, while the first of them reduces what came before.
+struct Staged {
+  static constexpr bool is_3d = true;
+  static constexpr bool is_shared = true;
+
+  __device__ static Taps taps(AxisGeometry axis, int output) { return axis.taps(output); }
+
+  template <class Reducer, class Stored>
+  __device__ static void reduce(const PoolArgs& args, const Window& window, const Stored* first,
+                                Reducer& reducer) {
+    using Pack = typename Reducer::Pack;
+    constexpr int batch = 8;
+    constexpr int stage = batch * staged_loaders;
+    __shared__ Pack staged_values[stage][staged_packs];
+    __shared__ int staged_offsets[stage];
+    const std::uint32_t count = window.volume();
+    Pack values[batch];
+    int offsets[batch];
+    const auto fetch = [&](std::uint32_t done) {
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        offsets[i] = offset_of(args.geometry, window,
+                               std::min(done + i * staged_loaders + threadIdx.z, count - 1));
+        values[i] = Pack::load(at_offset(args, first, offsets[i]));
+      }
+    };
+
+    wait_for_previous_kernel(first);
+    if (count > 0) fetch(0);
+    for (std::uint32_t done = 0; done < count; done += stage) {
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        staged_values[i * staged_loaders + threadIdx.z][threadIdx.x] = values[i];
+        if (threadIdx.x == 0) staged_offsets[i * staged_loaders + threadIdx.z] = offsets[i];
+      }
+      __syncthreads();
+      if (done + stage < count) fetch(done + stage);
+      const int ready = threadIdx.z == 0 ? std::min(count - done, std::uint32_t{stage}) : 0;
+#pragma unroll 2
+      for (int at = 0; at < ready; at += batch) {
+        Tap<Pack> loaded[batch];
+#pragma unroll
+        for (int i = 0; i < batch; ++i) {
+          loaded[i] = {staged_values[at + i][threadIdx.x], staged_offsets[at + i], at + i >= ready};
+        }
+        reducer.add(loaded);
+      }
+      __syncthreads();
+    }
+  }
+
+ private:
+  __device__ static int offset_of(const PoolGeometry& g, const Window& window, std::uint32_t tap) {
+    const std::uint32_t row = tap / window.inner.count;
+    return g.position(row / window.middle.count * g.outer.dilation,
+                      row % window.middle.count * g.middle.dilation,
+                      tap % window.inner.count * g.inner.dilation);
+  }
+};
+
+}  // namespace matdyno::gpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "matdyno/pool_problem.hpp"
+
+namespace matdyno::cuda {
+
+/// The kernels that can solve `problem` on the current device, the default first.
+std::vector<std::string> pool_variants(const PoolProblem& problem);
+
+/// matdyno's pooling for one problem.
+class Pool {
+ public:
+  virtual ~Pool() = default;
+
+  [[nodiscard]] virtual std::string variant() const = 0;
+
+  /// Enqueues the kernel. It neither allocates nor waits, so it can be captured in a graph.
+  /// Operands that are not aligned to 16 bytes get a kernel with narrower accesses.
+  virtual void launch(const PoolOperands& operands, cudaStream_t stream) const = 0;
+};
+
+/// Plans `problem` for the current device, with the default kernel unless `variant` names one.
+/// Throws `InputError`, `Unsupported` or `DeviceError`.
+std::unique_ptr<Pool> plan_pool(const PoolProblem& problem, std::string_view variant = {});
+
+}  // namespace matdyno::cuda

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/json.hpp"
+#include "device/facet.hpp"
+#include "matdyno/pool_problem.hpp"
+
+namespace matdyno {
+
+/// One way to solve one problem.
+struct PoolKernel {
+  std::function<void(const PoolOperands&)> launch;
+  /// Fields for the record: `library` and `library_version` for a vendor's, `variant` for ours.
+  Json details;
+};
+
+class PoolBackend : public Facet {
+ public:
+  static constexpr std::string_view purpose = "pooling";
+
+  /// The names of our own kernels for `problem`, the default first.
+  virtual std::vector<std::string> variants(const PoolProblem& problem) = 0;
+
+  /// `variant` is one of `variants(problem)`.
+  virtual PoolKernel own_kernel(const PoolProblem& problem, const std::string& variant) = 0;
+
+  /// Names the next problems, so that a library which compiles its kernels can do so side by side.
+  /// Nothing is left running when it returns.
+  virtual void prepare_vendor(const std::vector<PoolProblem>& /*problems*/) {}
+
+  /// Every algorithm worth timing; the suite keeps the fastest. Throws `Unsupported` when the
+  /// library is missing, lacks the mode, or defines the edges otherwise.
+  virtual std::vector<PoolKernel> vendor_kernels(const PoolProblem& problem) = 0;
+};
+
+}  // namespace matdyno
