@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 struct Entry {
   fs::path path;
-  std::vector<std::string> labels;  ///< The architecture, unit, input and accumulator, if known.
+  std::optional<numerics::ModelQuery> label;  ///< What its name or its index says of it.
 };
 
 /// Puts the file's name before an error that lacks it.
@@ -33,9 +33,28 @@ auto about(const fs::path& path, Action action) {
 
 Entry labelled_by_name(const fs::path& path) {
   const std::string stem = path.stem();
-  const auto parts = split(stem, '-');
-  return {path, parts.size() >= 4 ? std::vector<std::string>(parts.begin(), parts.end())
-                                  : std::vector<std::string>{}};
+  std::vector<std::string_view> parts = split(stem, '-');
+  const bool saturates = !parts.empty() && parts.back() == "saturate";
+  if (saturates) parts.pop_back();
+  if (parts.size() < 4) return {path};
+  try {
+    // An architecture's name may hold a hyphen, so count from the end.
+    const auto unit = parts.end() - 3;
+    return {path, numerics::ModelQuery{join({parts.begin(), unit}, "-"), std::string(unit[0]),
+                                       parse_type(unit[1]), parse_type(unit[2]), saturates}};
+  } catch (const InputError&) {
+    return {path};
+  }
+}
+
+std::vector<Entry> read_index(const fs::path& index) {
+  std::vector<Entry> entries;
+  for (const auto& [line, cells] : read_columns(index, {"file", "arch", "unit", "in", "out"})) {
+    entries.push_back(
+        {index.parent_path() / cells[0],
+         numerics::ModelQuery{cells[1], cells[2], parse_type(cells[3]), parse_type(cells[4])}});
+  }
+  return entries;
 }
 
 void add_entries(const fs::path& path, std::vector<Entry>& entries) {
@@ -43,11 +62,7 @@ void add_entries(const fs::path& path, std::vector<Entry>& entries) {
   const bool folder = is_directory(path, error);
   const fs::path index = folder ? path / "index.csv" : path;
   if (index.filename() == "index.csv" && exists(index, error)) {
-    for (const CsvRow& row :
-         about(index, [&] { return read_columns(index, {"arch", "unit", "in", "out", "file"}); })) {
-      entries.push_back(
-          {index.parent_path() / row.cells[4], {row.cells.begin(), row.cells.end() - 1}});
-    }
+    std::ranges::copy(about(index, [&] { return read_index(index); }), std::back_inserter(entries));
   } else if (folder) {
     std::vector<fs::path> files(fs::directory_iterator(path, error), {});
     std::erase_if(files, [](const fs::path& file) { return file.extension() != ".csv"; });
@@ -61,20 +76,24 @@ void add_entries(const fs::path& path, std::vector<Entry>& entries) {
   }
 }
 
+bool has_unit(std::string_view arch, std::string_view unit) {
+  return std::ranges::any_of(numerics::builtin_models(), [&](const numerics::BuiltinModel& row) {
+    return row.unit == unit && row.arch == numerics::arch_named(arch);
+  });
+}
+
 ChosenModel model_for(const Entry& entry, ModelOptions options) {
-  const bool complete =
-      !options.file.empty() || (!options.archs.empty() && !options.inputs.empty());
-  if (complete) return choose_model(options);
-  if (entry.labels.empty()) {
+  if (entry.label && options.file.empty()) {
+    if (options.archs.empty()) options.archs = {entry.label->arch};
+    if (options.unit.empty() && has_unit(options.archs[0], entry.label->unit))
+      options.unit = entry.label->unit;
+    if (options.inputs.empty()) options.inputs = {entry.label->input};
+    if (!options.accumulator) options.accumulator = entry.label->accumulator;
+    options.saturate |= entry.label->saturate;
+  }
+  if (!options.names_a_model()) {
     throw InputError("give --arch and --in, or --model, or name the file ARCH-UNIT-IN-ACC.csv");
   }
-  if (options.archs.empty()) {
-    options.archs = {entry.labels[0]};
-    if (options.unit.empty()) options.unit = entry.labels[1];
-  }
-  if (options.inputs.empty()) options.inputs = {parse_type(entry.labels[2])};
-  if (!options.accumulator) options.accumulator = parse_type(entry.labels[3]);
-  options.saturate |= entry.labels.back() == "saturate";
   return choose_model(options);
 }
 

@@ -22,8 +22,7 @@ std::string with_types(std::string_view name, const numerics::Model& model) {
 }  // namespace
 
 void add_model_options(Command& command, ModelOptions& options, const std::string& arch_help) {
-  command.words("--arch", "NAME", options.archs,
-                arch_help + " ('matdyno emulate --list' shows them)");
+  command.words("--arch", "NAME", options.archs, arch_help + "; see 'matdyno emulate --list'");
   command.text("--model", "FILE.json", options.file,
                "The same for a model that 'numerics probe' saved");
   command.text("--unit", "UNIT", options.unit,

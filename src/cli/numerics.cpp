@@ -210,9 +210,9 @@ void add_check(Command& parent) {
       {"matdyno numerics check --count 10000000", "matdyno numerics check --gemm",
        "matdyno numerics check h100-wgmma-bf16-fp32.csv",
        "matdyno numerics check rows.csv --arch a100 --in fp16"});
-  auto& state = add_experiment(command, "check",
-                               "The model to expect (default: the device's or the file's own)",
-                               "Capture files or folders. Or: ");
+  auto& state =
+      add_experiment(command, "check", "The model to expect, if not the device's or the file's own",
+                     "Capture files or folders, or else patterns. ");
   state.suite.count = 1'000'000;
   command.integer("--count", state.suite.count, 1, most_dots,
                   "Dot products for each instruction (default: 1000000)");

@@ -133,6 +133,12 @@ constexpr std::array<ErrorColumn, 4> chain_columns{{{"vs fp32", "exact_relative_
                                                     {"vs fp32*", "rounded_relative_fp32"},
                                                     {"vs fp64*", "rounded_relative_fp64"}}};
 
+std::string error_cell(std::optional<double> value, TableFormat format) {
+  if (!value) return "";
+  return format == TableFormat::csv || *value == 0 ? fmt::format("{}", *value)
+                                                   : fmt::format("{:.2e}", *value);
+}
+
 std::string errors_report(const Cases& cases, TableFormat format,
                           std::span<const ErrorColumn> figures, std::string_view legend) {
   std::vector<Table::Column> columns{{"unit", left}, {"in", left}, {"acc", left},
@@ -149,8 +155,7 @@ std::string errors_report(const Cases& cases, TableFormat format,
     Texts cells{unit_of(*record),      record->param("type"), record->param("accumulator"),
                 record->param("step"), record->param("k"),    record->param("length")};
     for (const ErrorColumn& figure : figures) {
-      const auto value = record->metric(figure.metric);
-      cells.push_back(!value ? "" : (*value == 0 ? "0" : fmt::format("{:.2e}", *value)));
+      cells.push_back(error_cell(record->metric(figure.metric), format));
     }
     cells.push_back(overflowed > 0 ? Cells{format}.percent(overflowed) : "");
     cells.push_back(remark_on(*record));

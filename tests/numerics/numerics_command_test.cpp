@@ -52,6 +52,20 @@ TEST(CaptureCommand, WritesWhatCheckReads) {
   EXPECT_EQ(stage.run("numerics capture --in bf16 --save h100-mma-bf16-fp32.csv").code, 2);
 }
 
+TEST(CheckCommand, TakesWhatTheOptionsLeaveOpenFromTheName) {
+  const Stage stage;
+  const std::string rows = "a,b,c,d\n0,0,0,0\n";
+  const auto check = [&](const char* name, const std::string& options) {
+    return stage.run("numerics check " + stage.write(name, rows) + options).output;
+  };
+  EXPECT_THAT(check("rtx-blackwell-mma-e4m3-fp16.csv", ""),
+              HasSubstr("rtx-blackwell mma, e4m3 into fp16"));
+  EXPECT_THAT(check("h200-mma-e4m3-fp16.csv", " --arch h100 --in e4m3"),
+              HasSubstr("hopper mma, e4m3 into fp16"));
+  EXPECT_THAT(check("my-own-new-rows.csv", " --arch h100 --in bf16"),
+              HasSubstr("hopper wgmma, bf16 into fp32"));
+}
+
 Outcome check_text(const std::string& text) {
   const Stage stage;
   return stage.run("numerics check " + stage.write("rows.csv", text) + " --arch v100 --in fp16");
