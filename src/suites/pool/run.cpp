@@ -97,6 +97,12 @@ class PoolRace {
     Work work{.bytes = static_cast<double>(geometry_.bytes_moved())};
     if (tensors_.exceed_caches()) work.limit_bytes_per_s = device.memory_bytes_per_s;
     CaseRecord result = rate_record(device, timing, work);
+    // An operation is one comparison or addition: one for each element of each window.
+    const double ops = static_cast<double>(geometry_.output_elements()) * geometry_.window_volume();
+    for (const std::string cost : {"joules_per_", "net_joules_per_"}) {
+      if (const auto per_byte = result.metric(cost + "byte"))
+        result.metrics[cost + "op"] = *per_byte * work.bytes / ops;
+    }
     result.details.update(entrant.kernel.details);
     result.details["buffer_sets"] = tensors_.sets();
     if (result.ok() && bandwidth_ && tensors_.exceed_caches()) {
