@@ -1,1 +1,1 @@
-matdyno_test(verdicts LINK matdyno_report)
+matdyno_test(verdicts LINK matdyno_report matdyno_supervise)

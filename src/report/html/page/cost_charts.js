@@ -10,10 +10,10 @@ const powerOverTime = {
     return traced.flatMap(({ params, power_trace: trace = {} }, index) =>
       trace.timestamp.map((time, i) => ({
         x: (time ?? NaN) - start,
-        y: trace.power[i] ?? NaN,
+        y: trace.power_w[i] ?? NaN,
         series: params.type,
         part: String(index),
-        tip: `${trace.power[i]?.toFixed(0)} W`,
+        tip: `${trace.power_w[i]?.toFixed(0)} W`,
       })));
   },
   draw: (points, all) => ({

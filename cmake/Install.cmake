@@ -1,0 +1,54 @@
+include(CMakePackageConfigHelpers)
+
+# The folders are fixed, not GNUInstallDirs', because the program finds its parts relative to itself.
+set(programs matdyno worker-cpu)
+set(libraries core emulator)
+if(MATDYNO_HAS_CUDA)
+  list(APPEND programs worker-cuda)
+  list(APPEND libraries cuda_gemm cuda_pool)
+endif()
+list(APPEND libraries cpu_pool)
+
+# Libraries from outside the system's folders, such as conda's, are found where they were linked.
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+list(REMOVE_ITEM programs matdyno)
+install(TARGETS matdyno DESTINATION bin)
+install(TARGETS ${programs} DESTINATION libexec/matdyno)
+
+foreach(library IN LISTS libraries)
+  set_target_properties(matdyno_${library} PROPERTIES EXPORT_NAME ${library})
+  install(TARGETS matdyno_${library} EXPORT matdyno-targets ARCHIVE DESTINATION lib
+          INCLUDES DESTINATION include)
+endforeach()
+target_compile_features(matdyno_core INTERFACE cxx_std_20)
+install(DIRECTORY include/matdyno DESTINATION include)
+install(EXPORT matdyno-targets NAMESPACE matdyno:: DESTINATION lib/cmake/matdyno)
+configure_file(cmake/matdyno-config.cmake.in matdyno-config.cmake @ONLY)
+write_basic_package_version_file(matdyno-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/matdyno-config.cmake"
+              "${PROJECT_BINARY_DIR}/matdyno-config-version.cmake" DESTINATION lib/cmake/matdyno)
+
+install(DIRECTORY data/reference DESTINATION share/matdyno)
+install(FILES data/results.schema.json DESTINATION share/matdyno)
+install(DIRECTORY docs examples DESTINATION share/doc/matdyno PATTERN CMakeLists.txt EXCLUDE)
+install(FILES README.md LICENSE DESTINATION share/doc/matdyno)
+
+# The program writes these from its own options, so they cannot fall out of date.
+set(manual "${PROJECT_BINARY_DIR}/matdyno.1")
+set(completion "${PROJECT_BINARY_DIR}/matdyno.bash")
+add_custom_command(OUTPUT "${manual}" "${completion}" DEPENDS matdyno VERBATIM
+                   COMMAND matdyno manual > "${manual}"
+                   COMMAND matdyno completion bash > "${completion}")
+add_custom_target(matdyno_manual ALL DEPENDS "${manual}" "${completion}")
+install(FILES "${manual}" DESTINATION share/man/man1)
+install(FILES "${completion}" DESTINATION share/bash-completion/completions RENAME matdyno)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The matdyno maintainers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "binutils, libopenblas0, libdnnl3 | libdnnl2")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libhwy-dev, nlohmann-json3-dev")
+include(CPack)
