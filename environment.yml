@@ -10,6 +10,7 @@ dependencies:
   - ninja
   - make
   - pkg-config
+  - nodejs
   - cli11
   - fmt
   - nlohmann_json

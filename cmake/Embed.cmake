@@ -9,7 +9,8 @@ function(matdyno_embed target file)
 #pragma once
 #include <string_view>
 namespace matdyno::data {
-inline constexpr std::string_view @stem@ = R"embedded(@text@)embedded";
+using std::string_view_literals::operator""sv;
+inline constexpr std::string_view @stem@ = R"embedded(@text@)embedded"sv;
 }
 ]])
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")

@@ -19,4 +19,4 @@ add_custom_target(matdyno_stamp BYPRODUCTS "${stamp}" VERBATIM
 target_sources(matdyno_supervise PRIVATE "${stamp}")
 
 # Parts with needs of their own.
-matdyno_add_parts(* suites/*)
+matdyno_add_parts(* report/* suites/*)

@@ -1,7 +1,7 @@
 matdyno_sources(sources .)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(matdyno_cli STATIC ${sources})
-target_link_libraries(matdyno_cli PUBLIC matdyno_supervise matdyno_report matdyno_numerics_lab
+target_link_libraries(matdyno_cli PUBLIC matdyno_supervise matdyno_html matdyno_numerics_lab
                                   PRIVATE CLI11::CLI11)
 target_compile_options(matdyno_cli PRIVATE -O0)
 

@@ -66,12 +66,14 @@ int check(CheckOptions& options, const Placement& placement, const Thresholds& t
   measuring.start_timeout_s = std::min(measuring.start_timeout_s, slack_s / 4);
   if (measuring.settings.timeout_s > 0) measuring.settings.timeout_s += options.duration_s;
 
-  Selection selection =
-      node_devices(measuring.device, options.expected_devices, measuring.start_timeout_s);
-  const DeviceShare share(placement, selection.devices);
-  selection.devices = share.devices();
+  std::optional<DeviceShare> share;
+  measuring.select = [&](const std::string& wanted, double timeout_s) {
+    Selection selection = node_devices(wanted, options.expected_devices, timeout_s);
+    selection.devices = share.emplace(placement, selection.devices).devices();
+    return selection;
+  };
   const Json tests = {{"duration_s", options.duration_s}, {"memory_share", options.memory_share}};
-  const Results results = measure(measuring, {{"check", tests, measuring.settings}}, selection);
+  const Results results = measure(measuring, {{"check", tests, measuring.settings}});
 
   std::vector<DeviceVerdict> verdicts = judge_alone(results, thresholds);
   judge_against_peers(verdicts, thresholds);
@@ -79,7 +81,7 @@ int check(CheckOptions& options, const Placement& placement, const Thresholds& t
     fmt::print(stderr, "matdyno: the node's devices are with the job's other tasks\n");
   print(check_table(verdicts, measuring.format));
   if (std::ranges::all_of(verdicts, &DeviceVerdict::passed)) return 0;
-  return selection.devices.empty() && options.expected_devices == 0 ? 3 : 1;
+  return results.devices().empty() && options.expected_devices == 0 ? 3 : 1;
 }
 
 int run(CheckOptions& options) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <system_error>
 
+#include "cli/outline.hpp"
 #include "core/text.hpp"
 #include "matdyno/error.hpp"
 #include "supervise/run_record.hpp"
@@ -16,6 +17,7 @@ namespace matdyno {
 namespace {
 
 struct Program {
+  const CLI::App* app = nullptr;
   std::vector<std::string> arguments;
   std::vector<std::shared_ptr<void>> states;
   std::map<const CLI::App*, std::function<int()>> actions;
@@ -45,7 +47,32 @@ void split_off_program(std::vector<std::string>& arguments) {
   arguments.erase(dashes, arguments.end());
 }
 
+void add_outlines(const CLI::App& app, const std::string& path,
+                  std::vector<CommandOutline>& outlines) {
+  CommandOutline outline{
+      .path = path, .description = app.get_description(), .footer = app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    std::vector<std::string> names;
+    for (const auto& name : option->get_lnames()) names.push_back("--" + name);
+    if (names.empty()) names.push_back(option->get_name());
+    outline.options.push_back({names,
+                               option->get_items_expected_max() == 0 ? "" : option->get_type_name(),
+                               option->get_description()});
+  }
+  const auto children = app.get_subcommands([](const CLI::App*) { return true; });
+  for (const CLI::App* child : children) outline.subcommands.push_back(child->get_name());
+  outlines.push_back(outline);
+  for (const CLI::App* child : children)
+    add_outlines(*child, path + " " + child->get_name(), outlines);
+}
+
 }  // namespace
+
+std::vector<CommandOutline> outline_commands() {
+  std::vector<CommandOutline> outlines;
+  add_outlines(*program().app, "matdyno", outlines);
+  return outlines;
+}
 
 Command Command::subcommand(const std::string& name, const std::string& description,
                             const std::vector<std::string>& examples) {
@@ -146,6 +173,7 @@ int run_command_line(std::vector<std::string> arguments,
       "Exit codes: 0 all is well; 1 a case failed; 2 bad usage or input; 3 nothing could be "
       "measured.");
   app.require_subcommand(0, 1);
+  program().app = &app;
   Command root(app);
   declare(root);
 

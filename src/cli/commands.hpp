@@ -19,5 +19,13 @@ void add_export_command(Command& root);
 void add_compare_command(Command& root);
 void add_numerics_command(Command& root);
 void add_emulate_command(Command& root);
+void add_check_command(Command& root);
+void add_fleet_command(Command& root);
+void add_report_command(Command& root);
+void add_manual_command(Command& root);
+void add_completion_command(Command& root);
+
+/// Says what went wrong on standard error, and returns the exit code for it.
+int report_error(const std::exception& error);
 
 }  // namespace matdyno

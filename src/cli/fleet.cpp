@@ -7,6 +7,7 @@
 #include "cli/threshold_options.hpp"
 #include "core/text.hpp"
 #include "matdyno/error.hpp"
+#include "report/html/html_report.hpp"
 #include "report/verdict_tables.hpp"
 #include "results/reader.hpp"
 #include "supervise/launcher.hpp"
@@ -22,6 +23,7 @@ struct FleetOptions {
   FleetExpectation expected;
   TableFormat format = TableFormat::text;
   bool all = false;
+  std::string html;
 };
 
 void expect_nodes(FleetExpectation& expected, const std::string& text) {
@@ -54,6 +56,7 @@ int run(const FleetOptions& options) {
     }
   }
   const FleetVerdict verdict = fleet.judge(options.expected);
+  if (!options.html.empty()) OutputFile(options.html).write(html_report(verdict));
   print(fleet_table(verdict, options.all, options.format));
   return verdict.exit_code();
 }
@@ -73,6 +76,8 @@ void add_fleet_command(Command& root) {
                  [&options](const std::string& text) { expect_nodes(options.expected, text); });
   command.integer("--expect-devices", options.expected.devices_per_node, 1, 4096, "On each node");
   options.thresholds.add_to(command);
+  command.text("--html", "FILE.html", options.html,
+               "Also write the findings and the whole ranking as a page");
   command.flag("--all", options.all, "List every device, however many there are");
   add_format_option(command, options.format);
   command.action([&options] { return run(options); });

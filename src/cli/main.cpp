@@ -1,13 +1,9 @@
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "cli/commands.hpp"
-#include "core/text.hpp"
-#include "matdyno/error.hpp"
-#include "supervise/discovery.hpp"
 
 namespace {
 
@@ -22,10 +18,15 @@ void declare_commands(matdyno::Command& root) {
   add_count_command(root);
   add_pool_command(root);
   add_asm_command(root);
+  add_report_command(root);
   add_export_command(root);
   add_compare_command(root);
   add_numerics_command(root);
   add_emulate_command(root);
+  add_check_command(root);
+  add_fleet_command(root);
+  add_manual_command(root);
+  add_completion_command(root);
 }
 
 /// A results file must not take the number of a standard stream that the caller closed.
@@ -33,11 +34,6 @@ void reserve_standard_streams() {
   for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
-}
-
-int fail(const std::exception& error, int code) {
-  std::fputs(fmt::format("matdyno: {}\n", matdyno::printable(error.what())).c_str(), stderr);
-  return code;
 }
 
 }  // namespace
@@ -48,13 +44,7 @@ int main(int argc, char** argv) {
   std::signal(SIGCHLD, SIG_DFL);
   try {
     return matdyno::run_command_line({argv, argv + argc}, declare_commands);
-  } catch (const matdyno::InputError& error) {
-    return fail(error, 2);
-  } catch (const matdyno::NoDevice& error) {
-    return fail(error, 3);
-  } catch (const matdyno::Unsupported& error) {
-    return fail(error, 3);
   } catch (const std::exception& error) {
-    return fail(error, 1);
+    return matdyno::report_error(error);
   }
 }

@@ -39,13 +39,17 @@ std::string new_dated_name() {
   const std::time_t now = std::time(nullptr);
   std::array<char, 64> stem{};
   std::strftime(stem.data(), stem.size(), "matdyno-%Y%m%d-%H%M%S", std::localtime(&now));
-  std::string name = fmt::format("{}.jsonl", stem.data());
-  for (int copy = 2; std::filesystem::exists(name); ++copy)
-    name = fmt::format("{}-{}.jsonl", stem.data(), copy);
-  return name;
+  return unused_name(stem.data(), ".jsonl");
 }
 
 }  // namespace
+
+std::string unused_name(const std::string& stem, const std::string& extension) {
+  std::string name = stem + extension;
+  for (int copy = 2; std::filesystem::exists(name); ++copy)
+    name = fmt::format("{}-{}{}", stem, copy, extension);
+  return name;
+}
 
 void add_measure_options(Command& command, MeasureOptions& options) {
   Settings& settings = options.settings;
@@ -68,7 +72,7 @@ void add_measure_options(Command& command, MeasureOptions& options) {
 void add_device_option(Command& command, std::string& device) {
   command.text(
       "--device", "DEVICE", device,
-      "cpu, cuda:0, a UUID, a list of them, or all (default: the first GPU, or else the CPU)");
+      "cpu, cuda:0, a UUID, a list, gpus, or all (default: the first GPU, or else the CPU)");
 }
 
 void add_start_timeout_option(Command& command, double& seconds) {
@@ -112,9 +116,7 @@ Results measure(const MeasureOptions& options, const std::vector<Request>& reque
   for (const auto& note : writer.results().notes)
     fmt::print(stderr, "matdyno: {}\n", printable(note));
 
-  const Selection selection = options.device.empty() && options.default_devices
-                                  ? Selection{options.default_devices(options.start_timeout_s)}
-                                  : select_devices(options.device, options.start_timeout_s);
+  const Selection selection = options.select(options.device, options.start_timeout_s);
   supervise(selection, requests,
             make_run_record(command_line(), options.settings.seed, selection.devices),
             options.start_timeout_s, writer, options.schedule);

@@ -28,8 +28,8 @@ struct MeasureOptions {
   Settings settings;
   TableFormat format = TableFormat::text;
   Schedule schedule = Schedule::in_turn;
-  /// Chooses in place of `select_devices` when `device` is empty. May be empty.
-  std::function<std::vector<DeviceInfo>(double timeout_s)> default_devices;
+  /// Chooses the devices that `device` asks for.
+  std::function<Selection(const std::string& wanted, double timeout_s)> select = select_devices;
   std::string counts_csv;
 };
 
@@ -41,6 +41,9 @@ void add_device_option(Command& command, std::string& device);
 void add_start_timeout_option(Command& command, double& seconds);
 void add_sustain_option(Command& command, Settings& settings);
 void add_format_option(Command& command, TableFormat& format);
+
+/// With a number after the stem, if need be.
+std::string unused_name(const std::string& stem, const std::string& extension);
 
 /// Gives the results a new file named after the time, unless they have one, and says so.
 void name_results_by_date(MeasureOptions& options);

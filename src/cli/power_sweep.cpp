@@ -36,7 +36,10 @@ std::vector<DeviceInfo> default_devices(double timeout_s) {
 struct SweepCommand {
   MeasureOptions measure{.settings = {.sustain_s = 2, .rest_s = 1, .keep_trace = true},
                          .schedule = Schedule::in_step,
-                         .default_devices = default_devices};
+                         .select = [](const std::string& wanted, double timeout_s) {
+                           return wanted.empty() ? Selection{default_devices(timeout_s)}
+                                                 : select_devices(wanted, timeout_s);
+                         }};
   std::vector<std::string> types, units, fills;
   std::vector<std::int64_t> blocks;
   std::optional<std::int64_t> steps, warps, size;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "cli/commands.hpp"
 #include "cli/measuring.hpp"
@@ -9,6 +10,7 @@
 #include "core/text.hpp"
 #include "matdyno/error.hpp"
 #include "report/gemm_table.hpp"
+#include "report/html/html_report.hpp"
 #include "report/outcome.hpp"
 #include "report/pool_table.hpp"
 #include "report/summary.hpp"
@@ -29,6 +31,7 @@ struct RunOptions {
   bool pool = false;
   bool all = false;
   bool verify = true;
+  bool no_report = false;
 
   [[nodiscard]] bool tests_variants() const { return gemm || pool || all; }
 };
@@ -67,6 +70,14 @@ std::string variant_tables(const Results& results, TableFormat format) {
   return join(tables, "\n");
 }
 
+/// Beside the results, under a name that no file has yet.
+std::string write_report(const std::string& results_file, const Results& results) {
+  const std::string path =
+      unused_name(std::filesystem::path(results_file).replace_extension(), ".html");
+  OutputFile(path).write(html_report({results}));
+  return path;
+}
+
 int run(RunOptions& options) {
   if (options.full && options.tests_variants())
     throw InputError("--full does not go with --gemm, --pool or --all");
@@ -80,6 +91,9 @@ int run(RunOptions& options) {
   print(caption(fmt::format("{} in {:.1f} s. Results: {}", count_outcomes(results.cases),
                             now_s() - start, measuring.out),
                 format));
+  if (!options.no_report && std::filesystem::is_regular_file(measuring.out)) {
+    print(caption("Report: " + write_report(measuring.out, results), format));
+  }
   return conclude(results);
 }
 
@@ -95,6 +109,7 @@ void add_run_command(Command& root) {
   command.flag("--gemm", options.gemm, "Instead, run and verify every GEMM kernel variant");
   command.flag("--pool", options.pool, "Instead, run and verify every pooling kernel variant");
   command.flag("--all", options.all, "Both --gemm and --pool");
+  command.flag("--no-report", options.no_report, "Write no HTML report beside the results");
   command.flag("--verify", options.verify, "Accepted for scripts: results are always verified");
   add_measure_options(command, options.measure);
   command.action([&options] { return run(options); });

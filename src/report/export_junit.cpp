@@ -4,18 +4,12 @@
 
 #include "core/text.hpp"
 #include "report/export.hpp"
+#include "report/markup.hpp"
 
 namespace matdyno {
 namespace {
 
-std::string escape_xml(std::string_view text) {
-  std::string escaped;
-  for (const char c : printable(text)) {
-    const bool is_markup = std::string_view("<>&\"'").find(c) != std::string_view::npos;
-    escaped += is_markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-  }
-  return escaped;
-}
+std::string escape_xml(std::string_view text) { return escape_markup(printable(text)); }
 
 struct TestSuite {
   std::string cases;

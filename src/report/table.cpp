@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include "core/text.hpp"
+#include "report/markup.hpp"
 
 namespace matdyno {
 namespace {
@@ -72,6 +74,8 @@ std::string escape(std::string_view raw, TableFormat format) {
       return escape_markdown(text);
     case TableFormat::latex:
       return escape_latex(text);
+    case TableFormat::html:
+      return escape_markup(text);
     default:
       return text;
   }
@@ -86,10 +90,19 @@ void pad_last_cells(std::vector<Row>& lines, Table::Align align) {
   }
 }
 
+void wrap_last_cells(std::vector<Row>& lines, Table::Align align) {
+  for (const char* tag = "th"; Row& line : lines) {
+    line.back() = fmt::format("<{0}{1}>{2}</{0}>", std::exchange(tag, "td"),
+                              align == Table::Align::left ? " class=\"left\"" : "", line.back());
+  }
+}
+
 std::string render_line(const Row& line, TableFormat format) {
   switch (format) {
     case TableFormat::csv:
       return join(line, ",") + "\n";
+    case TableFormat::html:
+      return "<tr>" + join(line, "") + "</tr>\n";
     case TableFormat::markdown:
       return "| " + join(line, " | ") + " |\n";
     case TableFormat::latex:
@@ -125,7 +138,11 @@ std::string Table::render(TableFormat format) const {
     lines[0].push_back(escape(heading, format));
     for (std::size_t row = 0; row < rows_.size(); ++row)
       lines[row + 1].push_back(escape(rows_[row][at], format));
-    if (format != TableFormat::csv) pad_last_cells(lines, align);
+    if (format == TableFormat::html) {
+      wrap_last_cells(lines, align);
+    } else if (format != TableFormat::csv) {
+      pad_last_cells(lines, align);
+    }
     markdown_rule.emplace_back(align == Align::left ? "---" : "--:");
     latex_columns += align == Align::left ? 'l' : 'r';
   }
@@ -134,13 +151,17 @@ std::string Table::render(TableFormat format) const {
   if (format == TableFormat::markdown) text += render_line(markdown_rule, format);
   if (format == TableFormat::latex)
     text = "\\begin{tabular}{" + latex_columns + "}\n" + text + "\\hline\n";
+  if (format == TableFormat::html)
+    text = "<div class=\"scroll\"><table><thead>" + text + "</thead><tbody>\n";
   for (std::size_t line = 1; line < lines.size(); ++line) text += render_line(lines[line], format);
   if (format == TableFormat::latex) text += "\\end{tabular}\n";
+  if (format == TableFormat::html) text += "</tbody></table></div>\n";
   return format == TableFormat::markdown ? text + "\n" : text;
 }
 
 std::string caption(std::string_view text, TableFormat format) {
   if (format == TableFormat::csv) return "";
+  if (format == TableFormat::html) return "<p>" + escape(text, format) + "</p>\n";
   return escape(text, format) + (format == TableFormat::text ? "\n" : "\n\n");
 }
 

@@ -8,7 +8,7 @@
 
 namespace matdyno {
 
-enum class TableFormat : std::uint8_t { text, markdown, csv, latex };
+enum class TableFormat : std::uint8_t { text, markdown, csv, latex, html };
 
 TableFormat parse_table_format(std::string_view text);
 

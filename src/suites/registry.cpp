@@ -2,6 +2,7 @@
 
 namespace matdyno {
 
+extern const Suite check_suite;
 extern const Suite gemm_suite;
 extern const Suite instr_suite;
 extern const Suite mem_suite;
@@ -12,6 +13,7 @@ extern const Suite pool_suite;
 
 const Suite& find_suite(std::string_view name) {
   for (const Suite* suite : {
+           &check_suite,
            &gemm_suite,
            &instr_suite,
            &mem_suite,

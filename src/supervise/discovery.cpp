@@ -123,11 +123,17 @@ Selection select_devices(const std::string& wanted, double timeout_s) {
   if (names.empty()) return {{default_device(timeout_s)}};
 
   Selection selection;
-  if (names == "all") {
-    for (const auto& state : discover_backends(timeout_s)) {
+  if (names == "all" || names == "gpus") {
+    std::vector<std::string> reasons;
+    for (const auto& backend : known_backends) {
+      if (names == "gpus" && backend.pci_vendor == 0) continue;
+      const BackendState state = discover(backend, timeout_s);
+      reasons.push_back(fmt::format("{}: {}", state.name, state.reason));
       selection.devices.insert(selection.devices.end(), state.devices.begin(), state.devices.end());
       if (state.broken) selection.broken.push_back(state);
     }
+    if (selection.devices.empty())
+      throw NoDevice(fmt::format("there is no usable device ({})", join(reasons, "; ")));
     return selection;
   }
   DeviceFinder finder(timeout_s);

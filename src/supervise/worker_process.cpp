@@ -4,7 +4,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <system_error>
 
 #include "core/clock.hpp"
@@ -14,6 +16,10 @@ namespace matdyno {
 namespace {
 
 constexpr double exit_limit_s = 3;
+
+double last_deadline_s = INFINITY;
+
+double exit_wait_s() { return std::min(exit_limit_s, last_deadline_s - now_s()); }
 
 std::pair<Descriptor, Descriptor> socket_pair() {
   std::array<int, 2> ends{};
@@ -39,8 +45,10 @@ WorkerProcess::WorkerProcess(const std::string& backend, std::pair<Descriptor, D
 
 WorkerProcess::~WorkerProcess() {
   channel_.reset();
-  if (!busy_) process_.wait(exit_limit_s);
+  if (!busy_) process_.wait(exit_wait_s());
 }
+
+void WorkerProcess::stop_waiting_at(double deadline_s) { last_deadline_s = deadline_s; }
 
 void WorkerProcess::send(const Json& message) {
   busy_ = true;
@@ -48,9 +56,10 @@ void WorkerProcess::send(const Json& message) {
 }
 
 std::optional<Json> WorkerProcess::receive(double deadline_s) {
-  auto message = channel_->receive(deadline_s);
+  auto message = channel_->receive(std::min(deadline_s, last_deadline_s));
+  if (!message && now_s() >= last_deadline_s) throw WorkerLost("the deadline passed", true);
   if (!message && channel_->is_closed()) {
-    const auto status = process_.wait(exit_limit_s);
+    const auto status = process_.wait(exit_wait_s());
     throw WorkerLost("the worker " + (status ? status->describe() : "hung up"), false);
   }
   if (message && (message->contains("done") || message->contains("error"))) busy_ = false;

@@ -27,6 +27,10 @@ class WorkerProcess {
   /// Lets an idle worker exit by itself, so that profilers and sanitizers can finish.
   ~WorkerProcess();
 
+  /// No wait for any worker lasts beyond `deadline_s`: it ends in `WorkerLost`. Call it before
+  /// starting threads.
+  static void stop_waiting_at(double deadline_s);
+
   void send(const Json& message);
 
   /// Nothing when `deadline_s` passes. Throws `WorkerLost` when the worker has died, and whatever

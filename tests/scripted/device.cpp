@@ -7,6 +7,7 @@
 
 #include "core/clock.hpp"
 #include "core/formats.hpp"
+#include "suites/check/backend.hpp"
 #include "tests/scripted/sensor.hpp"
 
 namespace matdyno::scripted {
@@ -23,7 +24,7 @@ class ScriptedDevice::TimedBatch : public Batch {
     note_work();
     const double start = now_s();
     for (int repetition = 0; repetition < count_; ++repetition) launch_(repetition);
-    const double seconds = now_s() - start;
+    const double seconds = device_.script_.value("launch_s", (now_s() - start) / count_) * count_;
     return {seconds * device_.timer_factor_, seconds, Clock{clock_hz}};
   }
 
@@ -42,12 +43,16 @@ ScriptedDevice::ScriptedDevice(int ordinal, Json script)
             .units = 2,
             .unit_name = "SM",
             .top_clock_hz = clock_hz,
-            .memory_bytes = 1 << 30,
+            .memory_bytes = script_.value("memory_bytes", 1 << 30),
             .rates = {{"fma", "fp32", script_.value("fma_per_cycle", 128.0)}}} {
   if (script_.contains(shared_sensor_property))
     info_.properties[shared_sensor_property] = script_[shared_sensor_property];
   provide<Sensor>([this] { return make_sensor(script_); });
   provide<CounterFacet>([this] { return make_counters(script_); });
+  provide<HealthBackend>([this] {
+    return std::make_unique<HealthBackend>(
+        [this] { return script_.value("health", HealthBackend::Figures{}); });
+  });
   provide<GemmBackend>([this] { return make_gemm_backend(*this); });
   provide<InstructionFacet>(make_instruction_facet);
   if (script_.contains("numerics")) {
@@ -61,8 +66,8 @@ std::int64_t ScriptedDevice::free_bytes() const {
 
 Buffer ScriptedDevice::allocate_unchecked(std::size_t bytes) {
   static constexpr std::align_val_t alignment{256};
-  return {new (alignment) std::byte[bytes],
-          [](std::byte* memory) { operator delete[](memory, alignment); }};
+  latest_allocation_ = new (alignment) std::byte[bytes];
+  return {latest_allocation_, [](std::byte* memory) { operator delete[](memory, alignment); }};
 }
 
 void ScriptedDevice::copy(void* to, const void* from, std::size_t bytes) {
@@ -71,6 +76,8 @@ void ScriptedDevice::copy(void* to, const void* from, std::size_t bytes) {
 
 void ScriptedDevice::set_bytes(void* device, std::uint8_t value, std::size_t bytes) {
   std::memset(device, value, bytes);
+  if (device == latest_allocation_ && script_.value("stuck_bit", false))
+    *static_cast<std::uint8_t*>(device) |= 1;
 }
 
 void ScriptedDevice::fill(void* device, Type type, std::int64_t count, const Fill& fill) {

@@ -45,6 +45,7 @@ class ScriptedDevice : public Device {
   Json script_;
   DeviceInfo info_;
   double timer_factor_ = 1;
+  std::byte* latest_allocation_ = nullptr;
 };
 
 std::unique_ptr<GemmBackend> make_gemm_backend(ScriptedDevice& device);

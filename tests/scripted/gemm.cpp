@@ -39,10 +39,11 @@ class Kernel : public GemmKernel {
     if (act_ == "nothing") return;
     if (act_ == "zero_time") device_.distort_timer(0);
     if (act_ == "tenth_time") device_.distort_timer(0.1);
+    const bool errs = act_ == "wrong" || (act_ == "rarely_wrong" && ++launches_ % 11 == 0);
     const GemmProblem& p = problem_;
     for_each_element(
         p, operands, [&](std::int64_t position, double dot, double c, std::int64_t index) {
-          const double error = act_ == "wrong" && position == p.m * p.n - 1 ? 1 : 0;
+          const double error = errs && position == p.m * p.n - 1 ? 1 : 0;
           store_element(operands.d, p.output, index, p.alpha * dot + p.beta * c + error);
         });
   }
@@ -53,6 +54,7 @@ class Kernel : public GemmKernel {
   ScriptedDevice& device_;
   GemmProblem problem_;
   std::string act_;
+  int launches_ = 0;
 };
 
 class ScriptedGemm : public GemmBackend {

@@ -7,11 +7,13 @@
 //   devices        one object for each device, whose fields override the script's
 //   uuid, free_bytes, fma_per_cycle, shared, throttle_reasons, power_sensor
 //   sensor, counters   see sensor.hpp
+//   memory_bytes, health, stuck_bit
+//   launch_s       the time that every launch claims to take
 //   gemm           an act for each "IMPL M", as in {"vendor 32": "crash"}
 //   numerics       the architecture whose arithmetic its matrix unit has
 //
 // The acts are "crash", "hang", "throw" and "chatter", and for GEMM also "wrong", "nothing",
-// "zero_time" and "tenth_time".
+// "rarely_wrong", "zero_time" and "tenth_time".
 
 #include <string>
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <climits>
+#include <limits>
 
 #include "energy/sensor.hpp"
 #include "matdyno/error.hpp"
@@ -108,6 +109,32 @@ std::optional<std::vector<std::string>> Nvml::throttle_reasons() const {
     if ((bits & bit) != 0) reasons.emplace_back(name);
   }
   return reasons;
+}
+
+std::map<std::string, double> Nvml::health() const {
+  std::map<std::string, double> figures;
+  const auto note = [&](const char* name, auto value, double scale = 1) {
+    if (value != std::numeric_limits<decltype(value)>::max()) figures[name] = value * scale;
+  };
+  for (const auto& [name, kind] : {std::pair{"ecc_uncorrected", NVML_MEMORY_ERROR_TYPE_UNCORRECTED},
+                                   {"ecc_corrected", NVML_MEMORY_ERROR_TYPE_CORRECTED}}) {
+    unsigned long long errors = 0;
+    if (NVML_SUCCEEDS(nvmlDeviceGetTotalEccErrors, card_, kind, NVML_VOLATILE_ECC, &errors))
+      note(name, errors);
+  }
+  unsigned value = 0;
+  unsigned pending = 0;
+  unsigned failed = 0;
+  if (NVML_SUCCEEDS(nvmlDeviceGetRemappedRows, card_, &value, &value, &pending, &failed)) {
+    note("row_remaps_pending", pending);
+    note("row_remaps_failed", failed);
+  }
+  if (const auto watts = power_limit_w()) note("power_limit_w", *watts);
+  if (NVML_SUCCEEDS(nvmlDeviceGetPowerManagementDefaultLimit, card_, &value))
+    note("default_power_limit_w", value, 1e-3);
+  if (NVML_SUCCEEDS(nvmlDeviceGetCurrPcieLinkWidth, card_, &value)) note("pcie_lanes", value);
+  if (NVML_SUCCEEDS(nvmlDeviceGetMaxPcieLinkWidth, card_, &value)) note("pcie_max_lanes", value);
+  return figures;
 }
 
 std::optional<int> Nvml::compute_processes() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,9 @@ class Nvml {
   [[nodiscard]] std::optional<double> clock_hz() const;
   [[nodiscard]] std::optional<double> temperature_c() const;
   [[nodiscard]] std::optional<std::vector<std::string>> throttle_reasons() const;
+
+  /// Those that can be read of the figures that `HealthBackend::read` names.
+  [[nodiscard]] std::map<std::string, double> health() const;
 
   /// On the card, or on the slice; ours is one of them.
   [[nodiscard]] std::optional<int> compute_processes() const;

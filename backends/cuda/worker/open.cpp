@@ -8,6 +8,7 @@
 #include "backends/cuda/mem/cuda_memory.hpp"
 #include "backends/cuda/numerics/cuda_numerics.hpp"
 #include "backends/cuda/pool_bench/pool_backend.hpp"
+#include "suites/check/backend.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -17,6 +18,10 @@ class EquippedDevice : public CudaDevice {
   explicit EquippedDevice(int ordinal) : CudaDevice(ordinal) {
     provide<Sensor>([this] { return open_nvml_sensor(info()); });
     provide<CounterFacet>([ordinal] { return make_profiler(ordinal); });
+    if (nvml()) {
+      provide<HealthBackend>(
+          [this] { return std::make_unique<HealthBackend>([this] { return nvml()->health(); }); });
+    }
     provide<GemmBackend>([this] { return make_gemm_backend(*this); });
     provide<PoolBackend>([this] { return make_pool_backend(*this); });
     provide<InstructionFacet>(

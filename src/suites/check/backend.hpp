@@ -1,19 +1,23 @@
 #pragma once
 
-#include <string_view>
+#include <functional>
+#include <map>
+#include <string>
 
 #include "device/device.hpp"
 
 namespace matdyno {
 
-class HealthBackend : public Facet {
- public:
+struct HealthBackend : Facet {
   static constexpr std::string_view purpose = "health counters";
+  using Figures = std::map<std::string, double>;
 
-  /// Those of these numbers that can be read: `ecc_uncorrected`, `ecc_corrected`,
-  /// `row_remaps_failed`, `row_remaps_pending`, `power_limit_w`, `default_power_limit_w`,
-  /// `pcie_lanes` and `pcie_max_lanes`.
-  virtual Json read() = 0;
+  explicit HealthBackend(std::function<Figures()> reader) : read(std::move(reader)) {}
+
+  /// Those of these that can be read: `ecc_uncorrected`, `ecc_corrected`, `row_remaps_failed`,
+  /// `row_remaps_pending`, `power_limit_w`, `default_power_limit_w`, `pcie_lanes`,
+  /// `pcie_max_lanes`.
+  std::function<Figures()> read;
 };
 
 }  // namespace matdyno
