@@ -2,12 +2,11 @@ include(CMakePackageConfigHelpers)
 
 # The folders are fixed, not GNUInstallDirs', because the program finds its parts relative to itself.
 set(programs matdyno worker-cpu)
-set(libraries core emulator)
+set(libraries matdyno_emulator matdyno_cpu)
 if(MATDYNO_HAS_CUDA)
   list(APPEND programs worker-cuda)
-  list(APPEND libraries cuda_gemm cuda_pool)
+  list(APPEND libraries matdyno_cuda_gemm matdyno_cuda_pool)
 endif()
-list(APPEND libraries cpu_pool)
 
 # Libraries from outside the system's folders, such as conda's, are found where they were linked.
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -15,10 +14,25 @@ list(REMOVE_ITEM programs matdyno)
 install(TARGETS matdyno DESTINATION bin)
 install(TARGETS ${programs} DESTINATION libexec/matdyno)
 
-foreach(library IN LISTS libraries)
-  set_target_properties(matdyno_${library} PROPERTIES EXPORT_NAME ${library})
-  install(TARGETS matdyno_${library} EXPORT matdyno-targets ARCHIVE DESTINATION lib
+# Installs a library as matdyno::NAME, with those of ours that it links.
+function(install_library target)
+  get_target_property(is_installed ${target} EXPORT_NAME)
+  if(is_installed)
+    return()
+  endif()
+  string(REPLACE matdyno_ "" name ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS ${target} EXPORT matdyno-targets ARCHIVE DESTINATION lib
           INCLUDES DESTINATION include)
+  get_target_property(linked ${target} LINK_LIBRARIES)
+  string(REGEX MATCHALL "matdyno_[a-z_]+" ours "${linked}")
+  foreach(other IN LISTS ours)
+    install_library(${other})
+  endforeach()
+endfunction()
+
+foreach(library IN LISTS libraries)
+  install_library(${library})
 endforeach()
 target_compile_features(matdyno_core INTERFACE cxx_std_20)
 install(DIRECTORY include/matdyno DESTINATION include)

@@ -14,15 +14,15 @@ void declare_commands(matdyno::Command& root) {
   add_mem_command(root);
   add_peak_command(root);
   add_gemm_command(root);
+  add_pool_command(root);
   add_power_command(root);
   add_count_command(root);
-  add_pool_command(root);
   add_asm_command(root);
+  add_numerics_command(root);
+  add_emulate_command(root);
   add_report_command(root);
   add_export_command(root);
   add_compare_command(root);
-  add_numerics_command(root);
-  add_emulate_command(root);
   add_check_command(root);
   add_fleet_command(root);
   add_manual_command(root);
