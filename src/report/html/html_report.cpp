@@ -50,7 +50,9 @@ std::string page(const std::string& body, const Json& sources) {
 {}</script>
 <script>{}</script>
 </html>
-)", data::page_style, body, data, data::page_licences, data::page_libraries, data::page_script);
+)",
+                     data::page_style, body, data, data::page_licences, data::page_libraries,
+                     data::page_script);
 }
 
 /// The `ok` cases with what the charts need of them.
@@ -61,7 +63,8 @@ Json chart_sources(const std::vector<Results>& runs) {
       Json cases = Json::array();
       for (const CaseRecord& record : results.cases) {
         if (record.device != device.id || !record.ok()) continue;
-        Json& added = cases.emplace_back(Json{{"suite", record.suite}, {"params", record.params}, {"metrics", record.metrics}});
+        Json& added = cases.emplace_back(
+            Json{{"suite", record.suite}, {"params", record.params}, {"metrics", record.metrics}});
         for (const char* name : {"units", "power_trace"}) {
           if (record.details.contains(name)) added[name] = record.details[name];
         }
@@ -80,17 +83,22 @@ std::string failures(const std::vector<Results>& runs) {
     for (const auto& note : results.notes) table.add_row({label_of(results), "", "", note});
     for (const CaseRecord& record : results.cases) {
       if (!is_fault(record.status)) continue;
-      table.add_row({label_of(results), record.device, describe_case(record.suite, record.params), remark_on(record)});
+      table.add_row({label_of(results), record.device, describe_case(record.suite, record.params),
+                     remark_on(record)});
     }
   }
-  return table.empty() ? "" : "<section class=\"failed\"><h2>What failed</h2>" + table.render(html) + "</section>\n";
+  return table.empty() ? ""
+                       : "<section class=\"failed\"><h2>What failed</h2>" + table.render(html) +
+                             "</section>\n";
 }
 
 std::string summary_of(const Results& results) {
   std::vector<DeviceVerdict> verdicts;
-  if (std::ranges::count(results.cases, "check", &CaseRecord::suite) > 0) verdicts = judge_alone(results, {});
+  if (std::ranges::count(results.cases, "check", &CaseRecord::suite) > 0)
+    verdicts = judge_alone(results, {});
   judge_against_peers(verdicts, {});
-  return caption(count_outcomes(results.cases), html) + summary(results, html) + check_table(verdicts, html);
+  return caption(count_outcomes(results.cases), html) + summary(results, html) +
+         check_table(verdicts, html);
 }
 
 std::string tables_of(const Results& results) {
@@ -104,7 +112,8 @@ std::string tables_of(const Results& results) {
   }};
   std::string text;
   for (const auto& [title, table] : tables) {
-    if (table.find("<table") != std::string::npos) text += fmt::format("<details><summary>{}</summary>{}</details>\n", title, table);
+    if (table.find("<table") != std::string::npos)
+      text += fmt::format("<details><summary>{}</summary>{}</details>\n", title, table);
   }
   return text;
 }
@@ -112,18 +121,23 @@ std::string tables_of(const Results& results) {
 std::string machine_of(const Results& results) {
   std::string text;
   for (const RunRecord& run : results.runs) {
-    text += caption(fmt::format("matdyno {} ({}), seed {}", run.version, run.commit, run.seed), html);
+    text +=
+        caption(fmt::format("matdyno {} ({}), seed {}", run.version, run.commit, run.seed), html);
     text += caption(join(run.command, " "), html);
-    for (const auto& [name, value] : run.environment.items()) text += caption(name + "=" + as_text(value), html);
+    for (const auto& [name, value] : run.environment.items())
+      text += caption(name + "=" + as_text(value), html);
   }
-  for (const DeviceInfo& device : results.devices()) text += "<pre>" + escape_markup(device_sheet(device)) + "</pre>\n";
+  for (const DeviceInfo& device : results.devices())
+    text += "<pre>" + escape_markup(device_sheet(device)) + "</pre>\n";
   return text;
 }
 
-std::string side_by_side(std::string_view title, const std::vector<Results>& runs, std::string (*part)(const Results&)) {
+std::string side_by_side(std::string_view title, const std::vector<Results>& runs,
+                         std::string (*part)(const Results&)) {
   std::string text = fmt::format("<h2>{}</h2>\n<div class=\"side-by-side\">\n", title);
   for (const Results& results : runs) {
-    text += fmt::format("<div><h3>{}</h3>\n{}</div>\n", escape_markup(label_of(results)), part(results));
+    text += fmt::format("<div><h3>{}</h3>\n{}</div>\n", escape_markup(label_of(results)),
+                        part(results));
   }
   return text + "</div>\n";
 }
@@ -131,9 +145,9 @@ std::string side_by_side(std::string_view title, const std::vector<Results>& run
 }  // namespace
 
 std::string html_report(const std::vector<Results>& runs) {
-  return page(failures(runs) + side_by_side("Summary", runs, summary_of) + "<div id=\"charts\"></div>\n" +
-                  side_by_side("Every case", runs, tables_of) + side_by_side("Machine", runs, machine_of) +
-                  std::string(data::page_method),
+  return page(failures(runs) + side_by_side("Summary", runs, summary_of) +
+                  "<div id=\"charts\"></div>\n" + side_by_side("Every case", runs, tables_of) +
+                  side_by_side("Machine", runs, machine_of) + std::string(data::page_method),
               chart_sources(runs));
 }
 
@@ -147,8 +161,11 @@ std::string html_report(const FleetVerdict& fleet) {
     }
   }
   faults += check_table(failed, html);
-  if (!faults.empty()) faults = "<section class=\"failed\"><h2>What failed</h2>" + faults + "</section>\n";
-  return page(faults + "<h2>Ranking</h2>\n" + fleet_table(fleet, true, html) + "<div id=\"charts\"></div>\n", Json::array());
+  if (!faults.empty())
+    faults = "<section class=\"failed\"><h2>What failed</h2>" + faults + "</section>\n";
+  return page(faults + "<h2>Ranking</h2>\n" + fleet_table(fleet, true, html) +
+                  "<div id=\"charts\"></div>\n",
+              Json::array());
 }
 
 }  // namespace matdyno
