@@ -26,6 +26,11 @@ find_package(Threads REQUIRED)
 add_subdirectory(src)
 add_subdirectory(backends)
 matdyno_add_parts(examples/*)
+
+# All but the tests, which take as long again to build.
+matdyno_targets_under(product_targets "${PROJECT_SOURCE_DIR}")
+add_custom_target(product)
+add_dependencies(product ${product_targets})
 if(NOT MATDYNO_SANITIZE)
   include(Install)
 endif()

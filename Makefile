@@ -1,17 +1,20 @@
 # Shortcuts over CMake's presets. ARGS goes to the program, as in: make run ARGS=--full
-.PHONY: run test build setup test-slow sanitize lint clean
+.PHONY: run test build build-tests setup test-slow sanitize lint clean
 
 run: build
 	build/bin/matdyno run $(ARGS)
 
-test: build
+test: build-tests
 	ctest --preset release
 
-test-slow: build
+test-slow: build-tests
 	ctest --preset slow
 
 build: setup
 	cmake --preset release
+	cmake --build --preset release --target product
+
+build-tests: build
 	cmake --build --preset release
 
 setup:

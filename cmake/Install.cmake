@@ -54,6 +54,7 @@ add_custom_command(OUTPUT "${manual}" "${completion}" DEPENDS matdyno VERBATIM
                    COMMAND matdyno manual > "${manual}"
                    COMMAND matdyno completion bash > "${completion}")
 add_custom_target(matdyno_manual ALL DEPENDS "${manual}" "${completion}")
+add_dependencies(product matdyno_manual)
 install(FILES "${manual}" DESTINATION share/man/man1)
 install(FILES "${completion}" DESTINATION share/bash-completion/completions RENAME matdyno)
 

@@ -23,6 +23,17 @@ function(matdyno_add_parts)
   endforeach()
 endfunction()
 
+# Sets `variable` to the targets defined so far in a folder and those below it.
+function(matdyno_targets_under variable folder)
+  get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
+  get_directory_property(children DIRECTORY "${folder}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    matdyno_targets_under(below "${child}")
+    list(APPEND targets ${below})
+  endforeach()
+  set(${variable} ${targets} PARENT_SCOPE)
+endfunction()
+
 # matdyno_library(NAME FOLDERS ... LINK ... [PLUMBING])
 # PLUMBING marks code that is never timed, where optimising costs more build time than it saves.
 function(matdyno_library name)

@@ -114,9 +114,13 @@ void run(const Bench& bench, const Task& task, Reporter& reporter) {
   if (!chosen.instruction.unsupported.empty()) throw Unsupported(chosen.instruction.unsupported);
   chosen.shape.blocks = params.value("blocks", chosen.shape.blocks);
   chosen.shape.warps = params.value("warps", chosen.shape.warps);
+  // The main job keeps each unit's rate, for the report, in the two types that people look at
+  // first.
+  const bool is_charted = options.contains("preset") && !params.contains("blocks") &&
+                          (params["type"] == "fp32" || params["type"] == "bf16");
   CaseRecord record = measure_peak(bench, chosen,
                                    {.iterations = options.value("iterations", std::int64_t{0}),
-                                    .per_unit = options.value("per_unit", false),
+                                    .per_unit = options.value("per_unit", is_charted),
                                     .trace = options.value("trace", false)});
   if (record.ok() && !params.contains("instruction") &&
       record.details["lowering"] == name_of(Lowering::emulated)) {

@@ -71,7 +71,7 @@ function errorChart(title, axis, wanted) {
           })),
     draw: (points, all) => ({
       x: axis === "k" ? logScale(all, "x", axis) : zeroScale(all, "x", axis),
-      y: { ...logScale(all, "y", "relative error"), tickFormat: "~e" },
+      y: { ...logScale(all, "y", "relative error"), tickFormat: d3.format("~e") },
       marks: [lines(points), dots(points)],
     }),
   };

@@ -36,13 +36,17 @@ function casesOf(source, suite) {
  */
 function logScale(all, axis, label) {
   const [low = 1, high = 1] = d3.extent(all, (point) => point[axis]);
-  return { type: "log", domain: [low / 1.3, high * 1.3], label, grid: true, ticks: 6, tickFormat: "~s" };
+  const domain = [low / 1.3, high * 1.3];
+  const decades = Math.log10(domain[1] / domain[0]);
+  const isRound = (/** @type {number} */ tick) => (decades > 2.5 ? "1" : "125").includes(tick.toExponential(0)[0]);
+  const ticks = decades > 1 ? d3.scaleLog(domain, [0, 1]).ticks(20).filter(isRound) : d3.ticks(domain[0], domain[1], 5);
+  return { type: "log", domain, label, grid: true, ticks, tickFormat: d3.format("~s") };
 }
 
 /** @param {Point[]} all @param {"x" | "y"} axis @param {string} label */
 function zeroScale(all, axis, label) {
   const high = d3.max(all, (point) => point[axis]) ?? 1;
-  return { domain: [0, high * 1.05], label, grid: true, tickFormat: high >= 1000 ? "~s" : "~g" };
+  return { domain: [0, high * 1.05], label, grid: true, tickFormat: high >= 1000 ? "~s" : "~f" };
 }
 
 /** @param {Point[]} points */

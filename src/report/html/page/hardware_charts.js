@@ -92,7 +92,7 @@ const unitChart = {
         tip: `${source.device.unit_name} ${unit}: ${fma_per_cycle.toFixed(1)}`,
       }))),
   draw: (points, all, source) => ({
-    x: { label: source.device.unit_name, tickFormat: "~g" },
+    x: { label: source.device.unit_name, tickFormat: "~f" },
     y: zeroScale(all, "y", "FMA per cycle"),
     marks: [dots(points)],
   }),

@@ -6,6 +6,7 @@ function addCharts() {
   }
   /** @type {Source[]} */
   const sources = JSON.parse(document.getElementById("results")?.textContent ?? "[]");
+  place.classList.toggle("of-one-source", sources.length === 1);
   const charts = [roofline, heatMaps, latencyChart, bandwidthChart, gemmChart, poolChart, unitChart,
     powerOverTime, powerAgainstLoad, errorAgainstK, errorAlongChain];
   for (const chart of charts) place.append(chartSection(chart, sources) ?? "");
