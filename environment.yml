@@ -17,6 +17,8 @@ dependencies:
   - gtest
   - gmock
   - libhwloc
+  - libxml2-devel  # hwloc.pc asks for it
+  - zlib
   - libhwy
   - openblas
   - onednn
