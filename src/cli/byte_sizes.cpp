@@ -1,6 +1,6 @@
 #include "cli/byte_sizes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

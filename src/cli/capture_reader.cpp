@@ -1,6 +1,6 @@
 #include "cli/capture_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

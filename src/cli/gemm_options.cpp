@@ -1,6 +1,6 @@
 #include "cli/gemm_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "cli/pool_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "cli/shapes_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "cli/threshold_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/results_input.hpp"
 #include "core/file.hpp"

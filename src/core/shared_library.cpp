@@ -1,7 +1,7 @@
 #include "core/shared_library.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "matdyno/error.hpp"
 

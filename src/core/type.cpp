@@ -1,6 +1,6 @@
 #include "matdyno/type.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,10 +1,10 @@
 #include "measure/rate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "energy/cost.hpp"
-#include "measure/statistics.hpp"
 
 namespace matdyno {
 namespace {

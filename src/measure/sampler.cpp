@@ -1,12 +1,12 @@
 #include "measure/sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "core/statistics.hpp"
 #include "core/text.hpp"
-#include "measure/statistics.hpp"
 
 namespace matdyno {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "measure/statistics.hpp"
+#include "core/statistics.hpp"
 
 namespace matdyno {
 namespace {

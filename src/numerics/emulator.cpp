@@ -1,6 +1,6 @@
 #include "matdyno/emulator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>

@@ -1,13 +1,13 @@
 #include "report/acceptance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "matdyno/error.hpp"
-#include "measure/statistics.hpp"
 
 namespace matdyno {
 namespace {

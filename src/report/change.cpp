@@ -1,12 +1,12 @@
 #include "report/change.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "measure/statistics.hpp"
+#include "core/statistics.hpp"
 #include "report/outcome.hpp"
 
 namespace matdyno {

@@ -1,6 +1,6 @@
 #include "report/count_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "report/outcome.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

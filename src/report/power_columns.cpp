@@ -1,6 +1,6 @@
 #include "report/power_columns.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace matdyno {
 

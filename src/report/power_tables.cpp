@@ -1,6 +1,6 @@
 #include "report/power_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "report/probe_cells.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

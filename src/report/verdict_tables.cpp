@@ -1,6 +1,6 @@
 #include "report/verdict_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 

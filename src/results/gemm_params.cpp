@@ -1,6 +1,6 @@
 #include "results/gemm_params.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

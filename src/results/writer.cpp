@@ -1,6 +1,6 @@
 #include "results/writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "matdyno/error.hpp"
 #include "results/reader.hpp"

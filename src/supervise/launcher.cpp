@@ -1,6 +1,6 @@
 #include "supervise/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/utsname.h>

@@ -1,6 +1,6 @@
 #include "supervise/power_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

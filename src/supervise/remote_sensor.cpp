@@ -1,6 +1,6 @@
 #include "supervise/remote_sensor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "supervise/worker_process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <unistd.h>
 

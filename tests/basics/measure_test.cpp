@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "core/statistics.hpp"
 #include "measure/rate.hpp"
 #include "measure/sampler.hpp"
-#include "measure/statistics.hpp"
 
 namespace matdyno {
 namespace {

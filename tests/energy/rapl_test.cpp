@@ -1,6 +1,6 @@
 #include "backends/cpu/power/rapl.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/fsuid.h>
 #include <unistd.h>

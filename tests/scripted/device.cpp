@@ -1,6 +1,6 @@
 #include "tests/scripted/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <new>

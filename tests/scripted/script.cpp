@@ -1,6 +1,6 @@
 #include "tests/scripted/script.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>

@@ -1,6 +1,7 @@
 #include "backends/cpu/libraries/load.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 #include "backends/cpu/libraries/onednn.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "backends/cpu/mem/cpu_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "backends/cpu/pool/onednn_pool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "backends/cpu/power/rapl.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "backends/cpu/probes/disassembly.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

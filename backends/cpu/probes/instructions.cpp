@@ -1,6 +1,6 @@
 #include "backends/cpu/probes/instructions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

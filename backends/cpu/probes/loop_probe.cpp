@@ -1,6 +1,6 @@
 #include "backends/cpu/probes/loop_probe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

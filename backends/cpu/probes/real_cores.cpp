@@ -8,7 +8,7 @@
 #include "backends/cpu/probes/limits.hpp"
 #include "backends/cpu/probes/loop_data.hpp"
 #include "core/clock.hpp"
-#include "measure/statistics.hpp"
+#include "core/statistics.hpp"
 
 namespace matdyno::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #include "backends/cuda/counters/chip_counters.hpp"
 
 #include <cupti_profiler_host.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "backends/cuda/counters/cupti.hpp"
 
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cuda/device/toolkit.hpp"
 #include "matdyno/error.hpp"

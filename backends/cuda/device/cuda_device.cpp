@@ -1,6 +1,6 @@
 #include "backends/cuda/device/cuda_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cuda/device/batch.hpp"
 #include "backends/cuda/device/describe.hpp"

@@ -2,7 +2,7 @@
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,7 +1,7 @@
 #include "backends/cuda/device/toolkit.hpp"
 
 #include <cublasLt.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace matdyno::cuda {
 

@@ -1,7 +1,7 @@
 #include "backends/cuda/gemm_bench/cublaslt.hpp"
 
 #include <cublasLt.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

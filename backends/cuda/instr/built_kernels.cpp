@@ -1,7 +1,7 @@
 #include "backends/cuda/instr/built_kernels.hpp"
 
 #include <cxxabi.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "backends/cuda/instr/catalogue.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "backends/cuda/instr/cuda_instructions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

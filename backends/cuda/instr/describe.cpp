@@ -1,6 +1,6 @@
 #include "backends/cuda/instr/describe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

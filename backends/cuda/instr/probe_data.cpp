@@ -1,6 +1,6 @@
 #include "backends/cuda/instr/probe_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

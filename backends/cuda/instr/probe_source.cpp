@@ -1,6 +1,6 @@
 #include "backends/cuda/instr/probe_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "backends/cuda/instr/services.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

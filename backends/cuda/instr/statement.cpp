@@ -1,6 +1,6 @@
 #include "backends/cuda/instr/statement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace matdyno::cuda {
 namespace {

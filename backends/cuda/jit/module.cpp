@@ -1,7 +1,7 @@
 #include "backends/cuda/jit/module.hpp"
 
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/shared_library.hpp"
 #include "matdyno/error.hpp"

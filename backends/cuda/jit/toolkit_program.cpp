@@ -1,6 +1,6 @@
 #include "backends/cuda/jit/toolkit_program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "backends/cuda/numerics/dot_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // bench-emulator [N]: the emulator's rate on an N×N×N product, beside OpenBLAS's SGEMM on the same
 // CPUs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "numerics/lab/capture_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 

@@ -1,6 +1,6 @@
 #include "numerics/lab/operands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

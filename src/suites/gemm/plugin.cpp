@@ -1,6 +1,6 @@
 #include "suites/gemm/plugin.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

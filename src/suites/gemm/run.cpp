@@ -1,10 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "measure/selection.hpp"
-#include "measure/statistics.hpp"
 #include "suites/gemm/gemm.hpp"
 #include "suites/gemm/plugin.hpp"
 #include "suites/gemm/verifier.hpp"

@@ -1,6 +1,6 @@
 #include "suites/gemm/verifier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,11 +1,11 @@
 #include "suites/instr/cell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
+#include "core/statistics.hpp"
 #include "measure/rate.hpp"
-#include "measure/statistics.hpp"
 #include "suites/instr/probing.hpp"
 
 namespace matdyno {

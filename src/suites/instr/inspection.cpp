@@ -1,6 +1,6 @@
 #include "suites/instr/inspection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

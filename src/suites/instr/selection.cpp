@@ -1,6 +1,6 @@
 #include "suites/instr/selection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

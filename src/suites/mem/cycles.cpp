@@ -1,6 +1,6 @@
 #include "suites/mem/cycles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "measure/rate.hpp"
 #include "suites/instr/cell.hpp"

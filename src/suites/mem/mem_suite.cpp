@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "suites/instr/probing.hpp"
 #include "suites/mem/cycles.hpp"

@@ -1,6 +1,6 @@
 #include "suites/mem/stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "suites/numerics/subjects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

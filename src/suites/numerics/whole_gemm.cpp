@@ -1,6 +1,6 @@
 #include "suites/numerics/whole_gemm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

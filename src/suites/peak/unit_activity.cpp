@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "measure/statistics.hpp"
+#include "core/statistics.hpp"
 #include "suites/instr/probing.hpp"
 
 namespace matdyno {

@@ -1,6 +1,6 @@
 #include "backends/cuda/gemm/portable/choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

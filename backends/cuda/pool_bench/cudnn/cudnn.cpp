@@ -1,6 +1,6 @@
 #include "backends/cuda/pool_bench/cudnn/cudnn.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 
