@@ -10,6 +10,8 @@ namespace {
 constexpr double fp8_roundoff = 0x1p-13;
 // The most products that may be summed so narrowly when fast accumulation is off.
 constexpr double fp8_run = 512;
+// Of the exact pass's sums. bf16 holds every integer up to 256, which is ten of these.
+constexpr double exact_deviation = 24;
 
 /// The error of summing `terms` products, relative to the largest partial sum.
 double summing_error(double roundoff, double terms, bool biased) {
@@ -29,7 +31,10 @@ GemmTolerance scaling_tolerance(const GemmProblem& problem) {
   // alpha and beta are rounded to the accumulator's type, as are their products and the sum.
   const double relative = unit_roundoff(problem.output) + 4 * unit_roundoff(problem.accumulator);
   const bool has_fp16 = problem.output == Type::fp16 || problem.accumulator == Type::fp16;
-  return {.of_product = relative, .of_c = relative, .absolute = has_fp16 ? 0x1p-23 : 0};
+  // Some of cuBLAS's kernels round the product to the output's type before they add C.
+  const double before_adding = problem.beta == 0 ? 0 : unit_roundoff(problem.output);
+  return {
+      .of_product = relative + before_adding, .of_c = relative, .absolute = has_fp16 ? 0x1p-23 : 0};
 }
 
 }  // namespace
@@ -59,18 +64,21 @@ GemmTolerance rounding_tolerance(const GemmSetup& setup) {
 }
 
 Fill exact_fill(const GemmSetup& setup, std::uint64_t seed) {
-  // bf16 holds every integer up to 256, which is then ten deviations out.
-  constexpr double deviation = 24;
   // Where B is A, a row meets itself, and nothing cancels.
   constexpr double terms_against_itself = 128;
   const auto k = static_cast<double>(setup.problem.k);
-  const double density = setup.b_is_a ? terms_against_itself / k : deviation / std::sqrt(k);
+  const double density = setup.b_is_a ? terms_against_itself / k : exact_deviation / std::sqrt(k);
   return {.kind = FillKind::integers, .seed = seed, .density = std::min(density, 0.9)};
 }
 
 GemmTolerance exact_tolerance(const GemmProblem& problem) {
   const bool scales_exactly = problem.alpha == 1 && (problem.beta == 0 || problem.beta == 1);
-  return is_integer(problem.input) || scales_exactly ? GemmTolerance{} : scaling_tolerance(problem);
+  if (is_integer(problem.input) || scales_exactly) return {};
+  // alpha may be applied to parts of the sum, which can be larger than the whole.
+  GemmTolerance tolerance = scaling_tolerance(problem);
+  tolerance.absolute +=
+      16 * unit_roundoff(problem.accumulator) * exact_deviation * std::abs(problem.alpha);
+  return tolerance;
 }
 
 }  // namespace matdyno
