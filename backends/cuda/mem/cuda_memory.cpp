@@ -60,11 +60,12 @@ class CudaMemory final : public MemoryBackend {
   // Lines differ in latency beyond L1, so it takes many to make a mean that repeats.
   [[nodiscard]] SweepDefaults sweep_defaults(const MemoryRow& row) const override {
     if (row.test == MemoryTest::latency) return {.run_cycles = 1'500'000, .samples = 3};
+    const bool reaches_l2 = find_row(row).is_copy();
     return {.ilp = {1, 2, 3, 4, 5, 6, 7, 8},
             .warps = {1, 2, 4, 8, 16, 32},
-            .run_cycles = find_row(row).is_copy() ? 150'000.0 : 40'000.0,
+            .run_cycles = reaches_l2 ? 200'000.0 : 40'000.0,
             .samples = 3,
-            .lengthenings = 2};
+            .lengthenings = reaches_l2 ? 0 : 2};
   }
 
   void prepare(const MemoryRow& row, std::span<const int> ilps) override {
