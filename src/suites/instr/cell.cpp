@@ -13,13 +13,14 @@ namespace {
 
 constexpr double stable_spread = 0.003;
 constexpr double largest_overhead = 0.01;
+constexpr int swamped_lengthenings = 2;
 constexpr int patience = 3;  // Times the least number of samples.
 
 /// Pairs of runs of one length. All figures are cycles per round.
 struct Pairs {
   std::vector<double> differences;
-  std::vector<double> warps;  ///< The latest pair's difference, for each warp by itself.
-  double undivided = 0;       ///< The latest long run, with its overhead left in.
+  std::vector<double> warps;      ///< The latest pair's difference, for each warp by itself.
+  std::vector<double> undivided;  ///< The long runs, with their overhead left in.
 
   void add(Probe& probe, std::int64_t iterations) {
     probe.launch(iterations);
@@ -28,7 +29,7 @@ struct Pairs {
     const auto twice = probe.spans();
     const double rounds = static_cast<double>(iterations) * probe.rounds_per_iteration();
     differences.push_back((elapsed_cycles(twice) - elapsed_cycles(once)) / rounds);
-    undivided = elapsed_cycles(twice) / (2 * rounds);
+    undivided.push_back(elapsed_cycles(twice) / (2 * rounds));
     warps.resize(once.size());
     for (std::size_t i = 0; i < once.size(); ++i) {
       warps[i] = (elapsed_cycles({&twice[i], 1}) - elapsed_cycles({&once[i], 1})) / rounds;
@@ -39,7 +40,12 @@ struct Pairs {
 
   // Warps end unevenly, in a way that can repeat exactly and still differ between N and 2N.
   [[nodiscard]] bool settled() const {
-    return agree() && std::abs(undivided / median(differences) - 1) <= largest_overhead;
+    return agree() && std::abs(undivided.back() / median(differences) - 1) <= largest_overhead;
+  }
+
+  // An interruption while the runs were being sized leaves them too short for their overhead.
+  [[nodiscard]] bool swamped() const {
+    return std::abs(median(differences) / median(undivided) - 1) > 0.5;
   }
 };
 
@@ -51,7 +57,8 @@ Pairs sample(Probe& probe, const SweepDefaults& defaults, const Settings& settin
   for (int attempt = 0;; ++attempt, iterations *= 4) {
     pairs = {};
     for (int i = 0; i < least; ++i) pairs.add(probe, iterations);
-    if (attempt == defaults.lengthenings || pairs.settled()) break;
+    const int lengthenings = defaults.lengthenings + (pairs.swamped() ? swamped_lengthenings : 0);
+    if (attempt >= lengthenings || pairs.settled()) break;
   }
   while (settings.repeat == 0 && !pairs.agree() &&
          std::ssize(pairs.differences) < least * patience) {
