@@ -37,6 +37,12 @@ enum class NegativeZero : std::uint8_t {
   never,
 };
 
+/// The type of b, when that of a is `input`.
+constexpr Type second_input(Type input, bool mixed_fp8) {
+  if (!mixed_fp8) return input;
+  return input == Type::e4m3 ? Type::e5m2 : Type::e4m3;
+}
+
 /// The arithmetic of a matrix instruction. A dot product is cut into groups of `blocks` blocks of
 /// `block` products, padded with zeros; each group's result is the next group's c. Additions
 /// outside a block round to nearest even. Integer models use `block` and `overflow` alone.
@@ -59,7 +65,9 @@ struct Model {
   Overflow overflow = Overflow::infinity;
   std::uint32_t nan = 0x7fc00000;  ///< The NaN that the unit makes, as binary32.
   bool nan_payloads = false;       ///< A NaN operand comes out, made quiet, in place of `nan`.
+  bool mixed_fp8 = false;          ///< a is of one fp8 type, and b of the other.
 
+  [[nodiscard]] constexpr Type input_b() const { return second_input(input, mixed_fp8); }
   [[nodiscard]] constexpr int group() const { return block * blocks; }
 
   bool operator==(const Model&) const = default;

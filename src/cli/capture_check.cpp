@@ -110,9 +110,8 @@ int check_captures(const std::vector<std::string>& paths, const ModelOptions& op
   std::size_t differing = 0;
   for (const Entry& entry : entries) {
     const ChosenModel chosen = about(entry.path, [&] { return model_for(entry, options); });
-    const Capture capture = about(entry.path, [&] {
-      return read_capture(entry.path, chosen.model.input, chosen.model.accumulator);
-    });
+    const Capture capture =
+        about(entry.path, [&] { return read_capture(entry.path, chosen.model); });
     numerics::Comparison found;
     found.add(chosen.model, capture.dots, capture.results, [&](std::size_t i) {
       return fmt::format("{}, line {}", printable(entry.path.string()), capture.lines[i]);

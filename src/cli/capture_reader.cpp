@@ -72,16 +72,16 @@ std::size_t append_words(std::string_view cell, Type type, std::vector<Word>& wo
   return words.size() - before;
 }
 
-void append_row(const CsvRow& row, Type input, Type accumulator, Capture& capture) {
+void append_row(const CsvRow& row, const numerics::Model& model, Capture& capture) {
   numerics::Dots& dots = capture.dots;
-  const std::size_t of_a = append_words(row.cells[0], input, dots.a);
-  const std::size_t of_b = append_words(row.cells[1], input, dots.b);
+  const std::size_t of_a = append_words(row.cells[0], model.input, dots.a);
+  const std::size_t of_b = append_words(row.cells[1], model.input_b(), dots.b);
   if (dots.c.empty()) dots.length = of_a;
   if (of_a != dots.length || of_b != dots.length) {
     throw InputError(fmt::format("a has {} values and b has {}, where the first a has {}", of_a,
                                  of_b, dots.length));
   }
-  dots.c.push_back(parse_word(row.cells[2], accumulator));
+  dots.c.push_back(parse_word(row.cells[2], model.accumulator));
   // Any result is allowed: a wrong one is a difference, not damage.
   capture.results.push_back(parse_word(row.cells[3], Type::int32));
   capture.lines.push_back(row.line);
@@ -109,11 +109,11 @@ std::vector<CsvRow> read_columns(const std::filesystem::path& path,
   throw InputError("no row has the headings " + join(headings, ", "));
 }
 
-Capture read_capture(const std::filesystem::path& path, Type input, Type accumulator) {
+Capture read_capture(const std::filesystem::path& path, const numerics::Model& model) {
   Capture capture{.dots = {0, 0}};
   for (const CsvRow& row : read_columns(path, {"a", "b", "c", "d"})) {
     try {
-      append_row(row, input, accumulator, capture);
+      append_row(row, model, capture);
     } catch (const InputError& error) {
       throw InputError(fmt::format("line {}: {}", row.line, error.what()));
     }

@@ -21,6 +21,6 @@ struct Capture {
 };
 
 /// Throws `InputError`, naming the line, for a damaged row or a value that its type does not hold.
-Capture read_capture(const std::filesystem::path& path, Type input, Type accumulator);
+Capture read_capture(const std::filesystem::path& path, const numerics::Model& model);
 
 }  // namespace matdyno

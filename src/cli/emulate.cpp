@@ -97,7 +97,7 @@ template <class Input, class Sum>
 void multiply(const EmulateCommand& command, const numerics::Model& model, const Matrix& a,
               const Matrix& b, const std::optional<Matrix>& c) {
   const auto left = operand<Input>(a, model.input, command.rounding);
-  const auto right = operand<Input>(b, model.input, command.rounding);
+  const auto right = operand<Input>(b, model.input_b(), command.rounding);
   auto d = c ? operand<Sum>(*c, model.accumulator, std::nullopt)
              : std::vector<Sum>(a.rows() * b.columns());
   std::optional<OutputFile> file;

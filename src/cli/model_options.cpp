@@ -16,10 +16,18 @@ namespace {
 constexpr std::size_t max_model_bytes = 65536;
 
 std::string with_types(std::string_view name, const numerics::Model& model) {
-  return fmt::format("{}, {} into {}", name, name_of(model.input), name_of(model.accumulator));
+  const std::string by = model.mixed_fp8 ? fmt::format(" by {}", name_of(model.input_b())) : "";
+  return fmt::format("{}, {}{} into {}", name, name_of(model.input), by,
+                     name_of(model.accumulator));
 }
 
 }  // namespace
+
+bool ModelOptions::mixes_fp8() const {
+  if (!input_b || inputs == std::vector{*input_b}) return false;
+  if (inputs.size() == 1 && is_fp8(inputs[0]) && is_fp8(*input_b)) return true;
+  throw InputError("--in-b takes one fp8 type, where --in names the other");
+}
 
 void add_model_options(Command& command, ModelOptions& options, const std::string& arch_help) {
   command.words("--arch", "NAME", options.archs, arch_help + "; see 'matdyno emulate --list'");
@@ -32,6 +40,8 @@ void add_model_options(Command& command, ModelOptions& options, const std::strin
                    for (const auto name : split(text, ','))
                      options.inputs.push_back(parse_type(name));
                  });
+  command.option("--in-b", "TYPE", "Of B, where A and B are of different fp8 types",
+                 [&](const std::string& text) { options.input_b = parse_type(text); });
   command.option("--acc", "TYPE", "Of C and D: fp32, fp16 or int32",
                  [&](const std::string& text) { options.accumulator = parse_type(text); });
   command.flag("--saturate", options.saturate, "int8: the form that saturates rather than wraps");
@@ -43,7 +53,8 @@ numerics::Model load_model_file(const ModelOptions& options) {
     const numerics::Model model = numerics::load_model(decode_text(bytes));
     const bool other_input =
         std::ranges::any_of(options.inputs, [&](Type type) { return type != model.input; });
-    if (other_input || options.accumulator.value_or(model.accumulator) != model.accumulator) {
+    if (other_input || options.input_b.value_or(model.input_b()) != model.input_b() ||
+        options.accumulator.value_or(model.accumulator) != model.accumulator) {
       throw InputError(with_types("--in or --acc contradicts the model", model));
     }
     if (options.saturate && model.overflow != numerics::Overflow::saturate) {
@@ -66,7 +77,10 @@ ChosenModel choose_model(const ModelOptions& options) {
   if (options.inputs.size() != 1) throw InputError("name one input type with --in");
   const numerics::BuiltinModel& row = numerics::find_model(
       {options.archs[0], options.unit, options.inputs[0], options.accumulator, options.saturate});
-  return {row.model, with_types(name_of(row), row.model), evidence_text(row.evidence)};
+  numerics::Model model = row.model;
+  model.mixed_fp8 = options.mixes_fp8();
+  return {model, with_types(name_of(row), model),
+          model.mixed_fp8 ? "" : evidence_text(row.evidence)};
 }
 
 std::string evidence_text(numerics::Evidence evidence) {

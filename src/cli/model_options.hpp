@@ -15,9 +15,12 @@ struct ModelOptions {
   std::string file;
   std::string unit;
   std::vector<Type> inputs;
+  std::optional<Type> input_b;
   std::optional<Type> accumulator;
   bool saturate = false;
 
+  /// Throws `InputError` unless B's type is A's, or the other fp8 type.
+  [[nodiscard]] bool mixes_fp8() const;
   [[nodiscard]] bool names_a_model() const { return !archs.empty() || !file.empty(); }
 };
 

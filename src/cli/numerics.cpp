@@ -45,6 +45,7 @@ void name_models(NumericsCommand& command) {
   suite.saturate = model.saturate;
   for (const Type type : model.inputs) suite.inputs.emplace_back(name_of(type));
   if (model.accumulator) suite.accumulator = name_of(*model.accumulator);
+  suite.mixed_fp8 = model.mixes_fp8();
   if (model.file.empty()) return;
   const numerics::Model loaded = load_model_file(model);
   suite.model = numerics::save_model(loaded);
@@ -52,6 +53,7 @@ void name_models(NumericsCommand& command) {
   if (!model.archs.empty()) return;
   suite.inputs = {std::string(name_of(loaded.input))};
   suite.accumulator = name_of(loaded.accumulator);
+  suite.mixed_fp8 = loaded.mixed_fp8;
   suite.saturate = is_integer(loaded.input) && loaded.overflow == numerics::Overflow::saturate;
   suite.one_per_type = true;
 }

@@ -69,10 +69,14 @@ struct Range {
 struct PackedMatrix {
   hwy::AlignedFreeUniquePtr<double[]> values;
   hwy::AlignedFreeUniquePtr<std::int16_t[]> exponents;
+  Converter converter;
+  Grid grid;
 
-  explicit PackedMatrix(std::size_t size)
+  PackedMatrix(std::size_t size, Type type)
       : values(hwy::AllocateAligned<double>(size)),
-        exponents(hwy::AllocateAligned<std::int16_t>(size)) {
+        exponents(hwy::AllocateAligned<std::int16_t>(size)),
+        converter(type),
+        grid(grid_of(type)) {
     if (!values || !exponents) throw std::bad_alloc();
   }
 
@@ -89,11 +93,10 @@ class Emulation {
   Emulation(const Model& model, const Product<Input, Sum>& product, int threads)
       : model_(model),
         product_(product),
-        converter_(model.input),
-        grid_(grid_of(model.input)),
+
         threads_(threads > 0 ? threads : usable_cpus()),
-        a_(packed_size(product.m)),
-        b_(packed_size(product.n)) {
+        a_(packed_size(product.m), model.input),
+        b_(packed_size(product.n), model.input_b()) {
     while (order_.size() + model.group() <= slab_depth) {
       const std::size_t first = order_.size();
       for (int i = 0; i < model.group(); ++i) {
@@ -148,9 +151,10 @@ class Emulation {
   }
 
   void put(PackedMatrix& matrix, std::size_t index, Input input) const {
-    const double value = converted(input, converter_);
-    const double factor = model_.flush_inputs ? flushed(value, grid_) : value;
-    const int exponent = std::clamp(exponent_of(factor), grid_.min_exponent, grid_.max_exponent);
+    const double value = converted(input, matrix.converter);
+    const double factor = model_.flush_inputs ? flushed(value, matrix.grid) : value;
+    const int exponent =
+        std::clamp(exponent_of(factor), matrix.grid.min_exponent, matrix.grid.max_exponent);
     matrix.values[index] = factor;
     matrix.exponents[index] = factor == 0 ? exponent_of_zero : static_cast<std::int16_t>(exponent);
   }
@@ -212,14 +216,13 @@ class Emulation {
       return std::bit_cast<Sum>(model_.nan);
     }
     const auto a = words(a_at(row, 0), inner_.count, 1, model_.input);
-    const auto b = words(b_at(0, column), inner_.count, product_.n, model_.input);
+    const auto b = words(b_at(0, column), inner_.count, product_.n, model_.input_b());
     return std::bit_cast<Sum>(scalar_dot(model_, a, b, std::bit_cast<Word>(c)));
   }
 
   const Model& model_;
   const Product<Input, Sum>& product_;
-  Converter converter_;
-  Grid grid_;
+
   int threads_;
   std::vector<std::size_t> order_;  ///< The k, within a slab, of each packed factor.
   Range inner_{};
@@ -250,7 +253,7 @@ Sum dot_any(const Model& model, std::span<const Input> a, std::span<const Input>
   require_size('b', b.size(), static_cast<std::int64_t>(a.size()), 1);
   const DefaultFloatingPoint environment;
   return std::bit_cast<Sum>(scalar_dot(model, words(a.data(), a.size(), 1, model.input),
-                                       words(b.data(), b.size(), 1, model.input),
+                                       words(b.data(), b.size(), 1, model.input_b()),
                                        words(&c, 1, 1, model.accumulator)[0]));
 }
 

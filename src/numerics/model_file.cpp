@@ -23,6 +23,7 @@ constexpr Names<3> names(NegativeZero) { return {"ieee", "underflow", "never"}; 
 template <class M, class Visit>
 void for_each_field(M& model, Visit visit) {
   visit("input", model.input);
+  visit("mixed_fp8", model.mixed_fp8);
   visit("accumulator", model.accumulator);
   visit("summation", model.summation);
   visit("block", model.block);

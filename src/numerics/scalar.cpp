@@ -59,7 +59,10 @@ class ExactSum {
 class FloatArithmetic {
  public:
   explicit FloatArithmetic(const Model& model)
-      : model_(model), input_(grid_of(model.input)), accumulator_(grid_of(model.accumulator)) {}
+      : model_(model),
+        a_(grid_of(model.input)),
+        b_(grid_of(model.input_b())),
+        accumulator_(grid_of(model.accumulator)) {}
 
   [[nodiscard]] Word dot(std::span<const Word> a, std::span<const Word> b, Word c) const {
     double sum = std::bit_cast<float>(c);
@@ -75,8 +78,9 @@ class FloatArithmetic {
     return model_.flush_inputs ? flushed(x, grid) : x;
   }
 
-  [[nodiscard]] double factor(std::span<const Word> words, std::size_t position) const {
-    return position < words.size() ? operand(std::bit_cast<float>(words[position]), input_) : 0;
+  [[nodiscard]] double factor(std::span<const Word> words, std::size_t position,
+                              const Grid& grid) const {
+    return position < words.size() ? operand(std::bit_cast<float>(words[position]), grid) : 0;
   }
 
   [[nodiscard]] double sum_group(std::span<const Word> a, std::span<const Word> b, double c) const {
@@ -86,7 +90,7 @@ class FloatArithmetic {
     for (int number = 0; number < model_.blocks; ++number) {
       for (int index = 0; Factors& factors : block) {
         const auto position = static_cast<std::size_t>(position_in_group(model_, number, index++));
-        factors = {.a = factor(a, position), .b = factor(b, position)};
+        factors = {.a = factor(a, position, a_), .b = factor(b, position, b_)};
       }
       const bool apart = model_.c_entry == Entry::after_merger && number > 0;
       sum = apart ? add(sum, sum_block(block, 0)) : sum_block(block, sum);
@@ -119,7 +123,7 @@ class FloatArithmetic {
     int top = model_.exponent_floor.value_or(below_any_exponent);
     if (start != 0) top = std::max(top, exponent(start, accumulator_));
     for (const auto& [a, b] : block) {
-      if (a * b != 0) top = std::max(top, exponent(a, input_) + exponent(b, input_));
+      if (a * b != 0) top = std::max(top, exponent(a, a_) + exponent(b, b_));
     }
     const int last_bit = top - model_.alignment_bits;
     double sum = round_to_multiple(start, last_bit, Rounding::toward_zero);
@@ -174,7 +178,8 @@ class FloatArithmetic {
   }
 
   const Model& model_;
-  Grid input_;
+  Grid a_;
+  Grid b_;
   Grid accumulator_;
 };
 

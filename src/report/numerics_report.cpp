@@ -43,7 +43,8 @@ std::string unit_of(const CaseRecord& record) {
 std::string subject_of(const CaseRecord& record) {
   if (record.params.contains("instruction")) return record.param("instruction");
   if (!record.params.contains("type")) return "";
-  return fmt::format("{}, {} into {} (emulated)", unit_of(record), record.param("type"),
+  const std::string by = record.params.contains("type_b") ? " by " + record.param("type_b") : "";
+  return fmt::format("{}, {}{} into {} (emulated)", unit_of(record), record.param("type"), by,
                      record.param("accumulator"));
 }
 

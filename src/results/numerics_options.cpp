@@ -11,6 +11,7 @@ void for_each_field(Options& options, Visit visit) {
   visit("inputs", options.inputs);
   visit("accumulator", options.accumulator);
   visit("saturate", options.saturate);
+  visit("mixed_fp8", options.mixed_fp8);
   visit("one_per_type", options.one_per_type);
   visit("only_one", options.only_one);
   visit("archs", options.archs);

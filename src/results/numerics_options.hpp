@@ -18,6 +18,7 @@ struct NumericsOptions {
   std::vector<std::string> inputs;
   std::string accumulator;
   bool saturate = false;
+  bool mixed_fp8 = false;
   bool one_per_type = false;
   bool only_one = false;  ///< A file is to be written, so several units are an error.
 

@@ -48,6 +48,14 @@ TEST_F(EmulateCommand, PrintsASmallResultAndWarnsOfSaturation) {
   EXPECT_THAT(outcome.errors, HasSubstr("too large for e4m3"));
 }
 
+TEST_F(EmulateCommand, GivesEachSideItsOwnFp8Type) {
+  save<float>("x.npy", npy_float32, {1, 1}, {9});
+  save<float>("y.npy", npy_float32, {1, 1}, {1024});
+  EXPECT_EQ(stage.run("emulate x.npy y.npy --arch h100 --in e4m3 --in-b e5m2").output, "9216\n");
+  EXPECT_EQ(stage.run("emulate x.npy y.npy --arch h100 --in e5m2 --in-b e4m3").output, "3584\n");
+  EXPECT_EQ(stage.run("emulate x.npy y.npy --arch h100 --in bf16 --in-b e4m3").code, 2);
+}
+
 TEST_F(EmulateCommand, WrapsOrSaturatesIntegers) {
   save<std::int8_t>("i.npy", npy_int8, {1, 1}, {2});
   save<std::int64_t>("c.npy", npy_int64, {1, 1}, {std::numeric_limits<std::int32_t>::max()});

@@ -66,6 +66,7 @@ Model random_model(std::uint64_t seed) {
   if (reaches_limits && random.one_in(4)) model.overflow = Overflow::saturate;
   model.nan = pick<std::uint32_t>(random, {0x7fc00000, 0xffc00000, 0x7fffe000});
   model.nan_payloads = model.input != Type::e4m3 && random.one_in(3);
+  model.mixed_fp8 = is_fp8(model.input) && random.one_in(3);
   return model;
 }
 

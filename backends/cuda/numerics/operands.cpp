@@ -31,14 +31,14 @@ std::string why_opaque(const Row& row) {
   if (row.spells(".xor")) return "it counts bits that differ, which is no dot product";
   if (row.a.is_integer()) return "";
   if (row.a.bits == 64) return "captures and models hold nothing wider than fp32";
-  if (row.a.bits < 8) return "no model takes " + std::string(row.a.name);
-  return row.a.name == row.b.name ? "" : "no model takes two input types at once";
+  return row.a.bits < 8 || row.b.bits < 8 ? "no model takes 4- or 6-bit floats" : "";
 }
 
 numerics::Signature signature_of(const Row& row) {
   numerics::Signature signature{.input = row.a.is_integer() ? Type::int8 : parse_type(row.a.name),
                                 .accumulator = parse_type(row.accumulator.name),
-                                .depth = row.stored_k()};
+                                .depth = row.stored_k(),
+                                .mixed_fp8 = !row.a.is_integer() && row.a.name != row.b.name};
   if (row.a.is_integer()) {
     signature.lowest = std::max(lowest(row.a), lowest(row.b));
     signature.highest = std::min(highest(row.a), highest(row.b));
@@ -60,14 +60,15 @@ PackedDots pack(const Row& row, const numerics::Dots& dots) {
     b_places[i] = dense_column(row, i);
   }
 
-  const numerics::Encoder encoder(signature.input);
+  const numerics::Encoder of_a(signature.input);
+  const numerics::Encoder of_b(signature.input_b());
   PackedDots packed{.a = std::vector<std::uint32_t>(steps * a_pitch),
                     .b = std::vector<std::uint32_t>(steps * b_pitch),
                     .c = dots.c};
   numerics::for_each_row(steps, depth, [&](std::size_t step) {
-    put(std::span(dots.a).subspan(step * depth, depth), a_places, encoder, bits,
+    put(std::span(dots.a).subspan(step * depth, depth), a_places, of_a, bits,
         &packed.a[step * a_pitch]);
-    put(std::span(dots.b).subspan(step * depth, depth), b_places, encoder, bits,
+    put(std::span(dots.b).subspan(step * depth, depth), b_places, of_b, bits,
         &packed.b[step * b_pitch]);
   });
   if (signature.accumulator == Type::fp16) {

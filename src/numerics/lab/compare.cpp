@@ -26,8 +26,10 @@ EmulatedUnit::EmulatedUnit(const Model& model) : model_(model) { validate(model)
 
 Signature EmulatedUnit::signature() const {
   const int groups = std::max(1, 32 / size_of(model_.input) / model_.group());
-  return {
-      .input = model_.input, .accumulator = model_.accumulator, .depth = groups * model_.group()};
+  return {.input = model_.input,
+          .accumulator = model_.accumulator,
+          .depth = groups * model_.group(),
+          .mixed_fp8 = model_.mixed_fp8};
 }
 
 std::vector<Word> EmulatedUnit::run(const Dots& dots) { return model_results(model_, dots); }

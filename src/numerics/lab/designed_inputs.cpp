@@ -13,12 +13,19 @@
 namespace matdyno::numerics {
 namespace {
 
+/// What both a and b hold.
+Grid common_grid(const Signature& signature) {
+  Grid grid = grid_of(signature.mixed_fp8 ? Type::e4m3 : signature.input);
+  if (signature.mixed_fp8) grid.fraction_bits = grid_of(Type::e5m2).fraction_bits;
+  return grid;
+}
+
 /// Writes rows term by term. Places below `depth` are products, and place `depth` is c.
 class Designer {
  public:
   Designer(const Signature& signature, std::uint64_t seed)
       : depth(signature.depth),
-        input(grid_of(signature.input)),
+        input(common_grid(signature)),
         sum(grid_of(signature.accumulator)),
         top(std::min({2 * input.max_exponent - 1, sum.max_exponent - 1, 60})),
         bottom(std::max({2 * input.min_exponent, sum.min_exponent, -60})),

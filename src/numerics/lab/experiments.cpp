@@ -160,6 +160,7 @@ class Chains {
   Chains(Unit& unit, const Sampling& sampling, std::size_t first, std::size_t count)
       : unit_(unit),
         inputs_(unit.signature(), unit.signature().input, sampling),
+        right_(unit.signature(), unit.signature().input_b(), sampling),
         overflowed_(count) {
     for (std::size_t round = 0; round < count; ++round) {
       Random& random = randoms_.emplace_back(sampling.seed, first + round);
@@ -187,7 +188,7 @@ class Chains {
  private:
   void multiply(Batch& batch, std::size_t round) {
     std::array<Value, chain_side * chain_side> right;
-    std::ranges::generate(right, [&] { return inputs_.draw(randoms_[round]); });
+    std::ranges::generate(right, [&] { return right_.draw(randoms_[round]); });
     for (std::size_t i = round * chain_size; i < (round + 1) * chain_size; ++i) {
       const std::size_t column = i % chain_side;
       for (std::size_t k = 0; k < chain_side; ++k) {
@@ -198,6 +199,7 @@ class Chains {
 
   Unit& unit_;
   Operands inputs_;
+  Operands right_;
   std::vector<Random> randoms_;
   std::vector<Value> left_;
   std::vector<bool> overflowed_;
@@ -216,6 +218,7 @@ void in_batches(std::size_t rounds, std::size_t products_per_round, Run run) {
 Errors dot_errors(Unit& unit, const Sampling& sampling, int products, bool with_c) {
   const Signature signature = unit.signature();
   const Operands inputs(signature, signature.input, sampling);
+  const Operands of_b(signature, signature.input_b(), sampling);
   const Operands addends(signature, signature.accumulator, sampling);
   Tally tally(signature.accumulator);
   in_batches(sampling.rounds, Batch::padded(unit, products),
@@ -226,7 +229,7 @@ Errors dot_errors(Unit& unit, const Sampling& sampling, int products, bool with_
                  if (with_c) batch.set_c(row, addends.draw(random));
                  for (int k = 0; k < products; ++k) {
                    const Value a = inputs.draw(random);
-                   batch.add_product(row, k, a, inputs.draw(random));
+                   batch.add_product(row, k, a, of_b.draw(random));
                  }
                });
                for (const Value& result : batch.run()) tally.add_round({&result, 1});

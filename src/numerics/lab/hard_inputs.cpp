@@ -27,11 +27,16 @@ Word word_in(double value, const Grid& grid) {
 class FloatRow {
  public:
   FloatRow(const Signature& signature, Row row, Random random)
-      : type_(signature.input),
-        input_(grid_of(signature.input)),
+      : a_(grid_of(signature.input)),
+        b_(grid_of(signature.input_b())),
         sum_(grid_of(signature.accumulator)),
         row_(row),
-        random_(random) {}
+        random_(random) {
+    // Some families treat the two sides differently.
+    if (random_.one_in(2)) return;
+    std::swap(a_, b_);
+    std::swap(row_.a, row_.b);
+  }
 
   void fill(Family family) {
     switch (family) {
@@ -88,19 +93,20 @@ class FloatRow {
 
   /// One that both a product and the accumulator hold with room to spare.
   int comfortable_exponent() {
-    const int top = std::min(2 * input_.max_exponent, sum_.max_exponent - 7);
+    const int top = std::min(a_.max_exponent + b_.max_exponent, sum_.max_exponent - 7);
     return random_.between(random_.one_in(2) ? top - 4 : -top / 2, top);
   }
 
   /// Two factors whose exponents add up to `exponent`, or as near as the type allows.
   void product(std::size_t i, int exponent) {
-    const bool normal = exponent >= 2 * input_.min_exponent;
-    const int low = input_.min_exponent - (normal ? 0 : input_.fraction_bits);
-    const int high = input_.max_exponent;
-    const int total = std::clamp(exponent, 2 * low, 2 * high);
-    const int first = random_.between(std::max(low, total - high), std::min(high, total - low));
-    row_.a[i] = number(first, input_);
-    row_.b[i] = number(total - first, input_);
+    const bool normal = exponent >= a_.min_exponent + b_.min_exponent;
+    const int low_a = a_.min_exponent - (normal ? 0 : a_.fraction_bits);
+    const int low_b = b_.min_exponent - (normal ? 0 : b_.fraction_bits);
+    const int total = std::clamp(exponent, low_a + low_b, a_.max_exponent + b_.max_exponent);
+    const int first = random_.between(std::max(low_a, total - b_.max_exponent),
+                                      std::min(a_.max_exponent, total - low_b));
+    row_.a[i] = number(first, a_);
+    row_.b[i] = number(total - first, b_);
   }
 
   /// Terms with exponents from `top - width` to `top`.
@@ -146,25 +152,24 @@ class FloatRow {
   void carries() {
     const int half = comfortable_exponent() / 2;
     const double sign = random_.sign();
-    const auto factor = [&](double scale) {
-      const double below = random_.between(1, 3) * power_of_two(-input_.fraction_bits);
-      return word_in(scale * (2 - below) * power_of_two(half), input_);
+    const auto factor = [&](double scale, const Grid& grid) {
+      const double below = random_.between(1, 3) * power_of_two(-grid.fraction_bits);
+      return word_in(scale * (2 - below) * power_of_two(half), grid);
     };
-    std::ranges::generate(row_.a, [&] { return factor(sign); });
-    std::ranges::generate(row_.b, [&] { return factor(1); });
+    std::ranges::generate(row_.a, [&] { return factor(sign, a_); });
+    std::ranges::generate(row_.b, [&] { return factor(1, b_); });
     const double magnitude = std::abs(value_of(number((2 * half) - random_.between(0, 3), sum_)));
     row_.c = word_in(sign * magnitude, sum_);
   }
 
   void subnormal_inputs() {
-    const int other = std::min(input_.max_exponent, -input_.min_exponent) - random_.between(0, 8);
-    const int top = other + input_.min_exponent;
+    const int other = std::min(b_.max_exponent, -a_.min_exponent) - random_.between(0, 8);
+    const int top = other + a_.min_exponent;
     spread(top - random_.between(0, 20), 10);
     for (int count = random_.between(1, 4); count > 0; --count) {
       const std::size_t i = position();
-      row_.a[i] = subnormal(input_);
-      row_.b[i] = random_.one_in(8) ? subnormal(input_) : number(other, input_);
-      if (random_.one_in(2)) std::swap(row_.a[i], row_.b[i]);
+      row_.a[i] = subnormal(a_);
+      row_.b[i] = random_.one_in(8) ? subnormal(b_) : number(other, b_);
     }
     thin_out();
     if (random_.one_in(4)) row_.c = subnormal(sum_);
@@ -175,8 +180,8 @@ class FloatRow {
     const int last_bit = sum_.min_exponent - sum_.fraction_bits;
     const auto power = [&](int exponent) {
       const std::size_t i = position();
-      row_.a[i] = word_in(random_.sign() * power_of_two(exponent / 2), input_);
-      row_.b[i] = word_in(power_of_two(exponent - (exponent / 2)), input_);
+      row_.a[i] = word_in(random_.sign() * power_of_two(exponent / 2), a_);
+      row_.b[i] = word_in(power_of_two(exponent - (exponent / 2)), b_);
     };
     power(last_bit - random_.between(0, 1));
     power(last_bit - random_.between(2, 30));
@@ -204,16 +209,16 @@ class FloatRow {
     const bool all_negative = random_.one_in(2);
     for (std::size_t i = 0; i < row_.a.size(); ++i) {
       row_.a[i] = all_negative ? ~row_.b[i] & sign_bit : zero();
-      if (random_.one_in(2)) std::swap(row_.a[i], row_.b[i]);
     }
     row_.c = zero();
     if (random_.one_in(4)) cancel_pair(0);
     if (random_.one_in(4)) (random_.one_in(2) ? row_.c : row_.a[position()]) = sign_bit;
     if (random_.one_in(8)) row_.c = subnormal(sum_);
-    if (random_.one_in(8)) row_.b[position()] = subnormal(input_);
+    if (random_.one_in(8)) row_.b[position()] = subnormal(b_);
   }
 
   Word nan_or_infinity(const Grid& grid, bool infinity) {
+    if (grid.largest == grid_of(Type::e4m3).largest) return zero() | 0x7fc00000U;
     const int fraction = infinity ? 0 : random_.between(1, (1 << grid.fraction_bits) - 1);
     return zero() | 0x7f800000U | static_cast<Word>(fraction << (23 - grid.fraction_bits));
   }
@@ -225,10 +230,8 @@ class FloatRow {
     const auto infinity = [&] { return only_infinities || random_.one_in(3); };
     for (int count = random_.between(0, 4); count > 0; --count) {
       const std::size_t i = position();
-      for (const std::span<Word> side : {row_.a, row_.b}) {
-        if (random_.one_in(2)) continue;
-        side[i] = type_ == Type::e4m3 ? zero() | 0x7fc00000U : nan_or_infinity(input_, infinity());
-      }
+      if (random_.one_in(2)) row_.a[i] = nan_or_infinity(a_, infinity());
+      if (random_.one_in(2)) row_.b[i] = nan_or_infinity(b_, infinity());
     }
     if (random_.one_in(3)) row_.c = nan_or_infinity(sum_, infinity());
   }
@@ -238,14 +241,14 @@ class FloatRow {
       const int exponent = random_.between(grid.min_exponent - 1, grid.max_exponent);
       return exponent < grid.min_exponent ? subnormal(grid) : number(exponent, grid);
     };
-    std::ranges::generate(row_.a, [&] { return any(input_); });
-    std::ranges::generate(row_.b, [&] { return any(input_); });
+    std::ranges::generate(row_.a, [&] { return any(a_); });
+    std::ranges::generate(row_.b, [&] { return any(b_); });
     row_.c = any(sum_);
     thin_out();
   }
 
-  Type type_;
-  Grid input_;
+  Grid a_;
+  Grid b_;
   Grid sum_;
   Row row_;
   Random random_;

@@ -235,7 +235,8 @@ Finding probe(Unit& unit, std::uint64_t seed) {
   const Signature signature = unit.signature();
   const Model base{.input = signature.input,
                    .accumulator = signature.accumulator,
-                   .summation = Summation::exact};
+                   .summation = Summation::exact,
+                   .mixed_fp8 = signature.mixed_fp8};
   const bool integers = is_integer(signature.input);
   Models models = integers ? Models{base} : orders(base, signature.depth);
   Finding finding;

@@ -19,6 +19,9 @@ struct Signature {
   /// The range of integer inputs. Other widths and unsigned inputs count as `int8`.
   int lowest = -128;
   int highest = 127;
+  bool mixed_fp8 = false;
+
+  [[nodiscard]] constexpr Type input_b() const { return second_input(input, mixed_fp8); }
 };
 
 /// Dot products a·b + c, all of one length.

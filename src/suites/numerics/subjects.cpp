@@ -23,7 +23,7 @@ bool fits(const UnitRow& row, const NumericsOptions& options) {
   return (options.unit.empty() || instruction.family == lower(options.unit)) &&
          (options.inputs.empty() || std::ranges::count(options.inputs, instruction.type) > 0) &&
          (options.accumulator.empty() || instruction.accumulator == options.accumulator) &&
-         (!options.saturate || row.saturates);
+         (!options.saturate || row.saturates) && (!options.mixed_fp8 || row.signature.mixed_fp8);
 }
 
 /// Whether a GEMM in one of matdyno's types would use it.
@@ -31,6 +31,7 @@ bool is_usual(const UnitRow& row, const NumericsOptions& options) {
   const Instruction& instruction = row.instruction;
   const bool usual = instruction.unsupported.empty() && !instruction.sparse && row.on_matrix_unit &&
                      instruction.type == name_of(row.signature.input) && row.signature.lowest < 0 &&
+                     row.signature.mixed_fp8 == options.mixed_fp8 &&
                      (instruction.family != "wmma" || !options.unit.empty());
   if (!usual || !options.one_per_type) return usual;
   return row.saturates == options.saturate &&
@@ -91,6 +92,7 @@ Subject emulated(const std::string& name, std::string_view unit, const numerics:
                  {"accumulator", name_of(model.accumulator)}};
   if (is_integer(model.input) && model.overflow == numerics::Overflow::saturate)
     params["saturate"] = true;
+  if (model.mixed_fp8) params["type_b"] = name_of(model.input_b());
   return {.params = params,
           .emulated = model,
           .depth = numerics::EmulatedUnit(model).signature().depth};
@@ -109,7 +111,9 @@ void add_emulated(const std::string& arch, const NumericsOptions& options,
     query.input = type;
     try {
       const numerics::BuiltinModel& row = numerics::find_model(query);
-      Subject subject = emulated(std::string(row.arch), row.unit, row.model);
+      numerics::Model model = row.model;
+      model.mixed_fp8 = options.mixed_fp8;
+      Subject subject = emulated(std::string(row.arch), row.unit, model);
       if (std::ranges::count(subjects, subject.params, &Subject::params) == 0)
         subjects.push_back(subject);
     } catch (const InputError&) {
@@ -137,10 +141,10 @@ std::vector<Subject> select_subjects(Device& device, const NumericsOptions& opti
 
 NamedModel expected_model(const NumericsBackend& backend, const UnitRow& row,
                           const NumericsOptions& options) {
-  const auto [input, accumulator, depth, lowest, highest] = row.signature;
+  const auto [input, accumulator, depth, lowest, highest, mixed_fp8] = row.signature;
   if (!options.model.empty()) {
     const numerics::Model model = numerics::load_model(options.model);
-    if (model.input != input || model.accumulator != accumulator) {
+    if (model.input != input || model.accumulator != accumulator || model.mixed_fp8 != mixed_fp8) {
       throw Unsupported(fmt::format("the model is for {} into {}", name_of(model.input),
                                     name_of(model.accumulator)));
     }
@@ -154,7 +158,9 @@ NamedModel expected_model(const NumericsBackend& backend, const UnitRow& row,
     const numerics::BuiltinModel& found = numerics::find_model(
         {own ? backend.arch() : options.archs.front(), own ? row.instruction.family : options.unit,
          input, accumulator, row.saturates});
-    return {numerics::name_of(found), numerics::at_depth(found.model, depth)};
+    numerics::Model model = numerics::at_depth(found.model, depth);
+    model.mixed_fp8 = mixed_fp8;
+    return {numerics::name_of(found), model};
   } catch (const InputError& error) {
     throw Unsupported(error.what());
   }

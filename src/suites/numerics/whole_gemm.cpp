@@ -78,6 +78,7 @@ CaseRecord check_whole_gemm(Device& device, const NamedModel& expected, std::str
                             std::int64_t size, std::uint64_t seed) {
   const numerics::Model& model = expected.model;
   if (is_integer(model.input)) throw Unsupported("'matdyno gemm' checks integer products exactly");
+  if (model.mixed_fp8) throw Unsupported("a GEMM has one input type");
   GemmProblem problem = make_gemm_problem(model.input, size, size, size);
   problem.accumulator = model.accumulator;
   problem.output = model.accumulator;
