@@ -50,6 +50,7 @@ constexpr Model by_fp16(Model model) {
   model.blocks = 2;
   model.interleave = 2;
   model.c_entry = Entry::after_chain;
+  model.widen_inputs = true;
   return model;
 }
 

@@ -66,6 +66,7 @@ struct Model {
   std::uint32_t nan = 0x7fc00000;  ///< The NaN that the unit makes, as binary32.
   bool nan_payloads = false;       ///< A NaN operand comes out, made quiet, in place of `nan`.
   bool mixed_fp8 = false;          ///< a is of one fp8 type, and b of the other.
+  bool widen_inputs = false;       ///< fp8 becomes fp16 first, where e4m3's subnormals are normal.
 
   [[nodiscard]] constexpr Type input_b() const { return second_input(input, mixed_fp8); }
   [[nodiscard]] constexpr int group() const { return block * blocks; }
@@ -117,6 +118,7 @@ struct ModelQuery {
   Type input = Type::fp16;
   std::optional<Type> accumulator = std::nullopt;  ///< By default fp32, or int32.
   bool saturate = false;  ///< The form of an integer instruction that saturates rather than wraps.
+  bool mixed_fp8 = false;
 };
 
 /// Throws `InputError`, listing what there is, if no row fits.

@@ -121,7 +121,8 @@ std::string model_list(TableFormat format) {
                {"arithmetic", left},
                {"evidence", left}});
   for (const auto& [arch, unit, model, evidence] : numerics::builtin_models()) {
-    table.add_row({std::string(arch), std::string(unit), std::string(name_of(model.input)),
+    const std::string by = model.mixed_fp8 ? fmt::format(" by {}", name_of(model.input_b())) : "";
+    table.add_row({std::string(arch), std::string(unit), std::string(name_of(model.input)) + by,
                    std::string(name_of(model.accumulator)), numerics::summarise(model),
                    evidence_text(evidence)});
   }

@@ -75,12 +75,10 @@ ChosenModel choose_model(const ModelOptions& options) {
     return {model, with_types(options.file, model), ""};
   }
   if (options.inputs.size() != 1) throw InputError("name one input type with --in");
-  const numerics::BuiltinModel& row = numerics::find_model(
-      {options.archs[0], options.unit, options.inputs[0], options.accumulator, options.saturate});
-  numerics::Model model = row.model;
-  model.mixed_fp8 = options.mixes_fp8();
-  return {model, with_types(name_of(row), model),
-          model.mixed_fp8 ? "" : evidence_text(row.evidence)};
+  const numerics::BuiltinModel& row =
+      numerics::find_model({options.archs[0], options.unit, options.inputs[0], options.accumulator,
+                            options.saturate, options.mixes_fp8()});
+  return {row.model, with_types(name_of(row), row.model), evidence_text(row.evidence)};
 }
 
 std::string evidence_text(numerics::Evidence evidence) {

@@ -14,12 +14,18 @@ namespace {
 
 using Rows = std::vector<const BuiltinModel*>;
 
-/// Drops a floor that cuts no product of this type, as `probe` could not find it.
-Model taking(Model model, Type input) {
+/// Drops what changes no result of these types, as `probe` could not find it.
+Model taking(Model model, Type input, bool mixed_fp8) {
   model.input = input;
-  const Grid grid = grid_of(input);
-  const int last_product_bit = 2 * (grid.min_exponent - grid.fraction_bits);
-  if (model.exponent_floor <= last_product_bit + model.alignment_bits) model.exponent_floor.reset();
+  model.mixed_fp8 = mixed_fp8;
+  // Only beside e5m2's range are an e4m3 subnormal's leading zeros enough to cut a product.
+  model.widen_inputs &= mixed_fp8;
+  const auto last_bit = [](Type type) {
+    return grid_of(type).min_exponent - grid_of(type).fraction_bits;
+  };
+  if (model.exponent_floor <= last_bit(input) + last_bit(model.input_b()) + model.alignment_bits) {
+    model.exponent_floor.reset();
+  }
   return model;
 }
 
@@ -27,9 +33,10 @@ std::vector<BuiltinModel> expand_families() {
   std::vector<BuiltinModel> rows;
   for (const data::ModelFamily& family : data::model_families) {
     for (const std::string_view unit : split(family.units, ' ')) {
-      for (const std::string_view input : split(family.inputs, ' ')) {
-        rows.push_back(
-            {family.arch, unit, taking(family.model, parse_type(input)), family.evidence});
+      for (const std::string_view name : split(family.inputs, ' ')) {
+        const Type input = parse_type(name);
+        rows.push_back({family.arch, unit, taking(family.model, input, false), family.evidence});
+        if (is_fp8(input)) rows.push_back({family.arch, unit, taking(family.model, input, true)});
       }
     }
   }
@@ -79,8 +86,9 @@ const BuiltinModel& find_model(const ModelQuery& query) {
   Rows rows;
   const std::string_view arch = arch_named(query.arch);
   for (const BuiltinModel& row : builtin_models()) {
-    if (row.arch == arch) rows.push_back(&row);
+    if (row.arch == arch && row.model.mixed_fp8 == query.mixed_fp8) rows.push_back(&row);
   }
+  if (rows.empty()) throw InputError(fmt::format("{} has no model for fp8", arch));
   narrow(
       rows, name_of(query.input), [](auto& row) { return name_of(row.model.input); },
       fmt::format("{} has no model for the input type", arch));

@@ -52,8 +52,9 @@ std::string summation(const Model& model) {
 }
 
 std::string subnormals(const Model& model) {
-  return fmt::format("Subnormal inputs {}; subnormal results {}.",
+  return fmt::format("Subnormal inputs {}{}; subnormal results {}.",
                      model.flush_inputs ? "count as zero" : "are kept",
+                     model.widen_inputs ? ", after fp8 is widened to fp16" : "",
                      model.flush_results ? "become zero" : "are kept");
 }
 

@@ -72,11 +72,11 @@ struct PackedMatrix {
   Converter converter;
   Grid grid;
 
-  PackedMatrix(std::size_t size, Type type)
+  PackedMatrix(std::size_t size, const Model& model, Type type)
       : values(hwy::AllocateAligned<double>(size)),
         exponents(hwy::AllocateAligned<std::int16_t>(size)),
         converter(type),
-        grid(grid_of(type)) {
+        grid(factor_grid(model, type)) {
     if (!values || !exponents) throw std::bad_alloc();
   }
 
@@ -95,8 +95,8 @@ class Emulation {
         product_(product),
 
         threads_(threads > 0 ? threads : usable_cpus()),
-        a_(packed_size(product.m), model.input),
-        b_(packed_size(product.n), model.input_b()) {
+        a_(packed_size(product.m), model, model.input),
+        b_(packed_size(product.n), model, model.input_b()) {
     while (order_.size() + model.group() <= slab_depth) {
       const std::size_t first = order_.size();
       for (int i = 0; i < model.group(); ++i) {

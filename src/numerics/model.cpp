@@ -38,6 +38,7 @@ void validate_types(const Model& model) {
   require(model.accumulator == Type::fp32 || (model.accumulator == Type::fp16 && narrow_input),
           "the accumulator must be fp32, or fp16 for fp16 and fp8 inputs");
   require(!model.mixed_fp8 || is_fp8(model.input), "only the two fp8 types can be mixed");
+  require(!model.widen_inputs || is_fp8(model.input), "only fp8 inputs can be widened");
   require(model.overflow != Overflow::wrap, "only integers wrap");
   const float nan = std::bit_cast<float>(model.nan);
   require(std::isnan(nan) &&

@@ -34,6 +34,7 @@ void for_each_field(M& model, Visit visit) {
   visit("exponent_floor", model.exponent_floor);
   visit("rounding", model.rounding);
   visit("dropped_bits", model.dropped_bits);
+  visit("widen_inputs", model.widen_inputs);
   visit("flush_inputs", model.flush_inputs);
   visit("flush_results", model.flush_results);
   visit("negative_zero", model.negative_zero);

@@ -45,6 +45,11 @@ constexpr Grid grid_of(Type type) {
   return grid;
 }
 
+/// The grid on which a model's multipliers take an operand of `type`.
+constexpr Grid factor_grid(const Model& model, Type type) {
+  return grid_of(model.widen_inputs ? Type::fp16 : type);
+}
+
 /// The values that a block's sum can have.
 constexpr Grid result_grid(const Model& model) {
   const Grid full = grid_of(model.accumulator);

@@ -60,8 +60,8 @@ class FloatArithmetic {
  public:
   explicit FloatArithmetic(const Model& model)
       : model_(model),
-        a_(grid_of(model.input)),
-        b_(grid_of(model.input_b())),
+        a_(factor_grid(model, model.input)),
+        b_(factor_grid(model, model.input_b())),
         accumulator_(grid_of(model.accumulator)) {}
 
   [[nodiscard]] Word dot(std::span<const Word> a, std::span<const Word> b, Word c) const {

@@ -25,6 +25,12 @@ TEST(Captures, NoRowOfOurOwnDiffers) {
   EXPECT_THAT(outcome.output, HasSubstr("\n0 of "));
 }
 
+TEST(Captures, Fp8MmaWidensE4m3BeforeItMeetsE5m2) {
+  const auto folder = source_folder() / "tests/numerics/captures/mixed";
+  const Outcome outcome = run_matdyno("numerics check --in-b e5m2 " + folder.string());
+  EXPECT_THAT(outcome.output, HasSubstr("\n0 of 2 rows differ")) << outcome.errors;
+}
+
 class LiveUnit : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(LiveUnit, HasItsBuiltinModel) {

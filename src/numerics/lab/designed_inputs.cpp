@@ -129,6 +129,22 @@ void add_sums_of_one_sign(Designer& rows) {
   }
 }
 
+/// A ladder whose huge terms have a subnormal factor, which shows the exponent that it counts with.
+void add_subnormal_ladder(Designer& rows, const Grid& small, const Grid& large, bool small_is_a) {
+  const auto factors = [&](int place, double of_small, int large_exponent) {
+    const Word x = word_of(of_small);
+    const Word y = word_of(power_of_two(large_exponent));
+    rows.factors(place, small_is_a ? x : y, small_is_a ? y : x);
+  };
+  const double least = power_of_two(small.min_exponent - small.fraction_bits);
+  for (int exponent = large.min_exponent; exponent < large.max_exponent; ++exponent) {
+    rows.new_row();
+    factors(0, least, large.max_exponent);
+    factors(1, -least, large.max_exponent);
+    factors(4, least, exponent);
+  }
+}
+
 Dots integer_overflow_inputs(Designer& rows, const Signature& signature) {
   for (int i = 0; i < rows.depth; ++i) {
     for (int j = 0; j < rows.depth && (signature.lowest < 0 || j == 0); ++j) {
@@ -170,6 +186,10 @@ Dots precision_inputs(const Signature& signature, std::uint64_t seed) {
 Dots subnormal_inputs(const Signature& signature, std::uint64_t seed) {
   Designer rows(signature, seed);
   rows.append({Family::subnormal_inputs, Family::subnormal_results}, 1200);
+  if (is_fp8(signature.input)) {
+    add_subnormal_ladder(rows, grid_of(signature.input), grid_of(signature.input_b()), true);
+    add_subnormal_ladder(rows, grid_of(signature.input_b()), grid_of(signature.input), false);
+  }
   const int last_bit = rows.sum.min_exponent - rows.sum.fraction_bits;
   const int lowest = std::max(2 * (rows.input.min_exponent - rows.input.fraction_bits),
                               last_bit - max_alignment_bits);

@@ -112,6 +112,7 @@ Models subnormal_handlings(const Model& model, const Observation& /*seen*/) {
                        {false, true});
   // Where inputs are flushed, some types can have no subnormal result: call those flushed too.
   std::swap(models[2], models[3]);
+  if (is_fp8(model.input)) models = vary(models, &Model::widen_inputs, {false, true});
   if (model.summation != Summation::aligned) return models;
   const Grid sum = grid_of(model.accumulator);
   auto floors =

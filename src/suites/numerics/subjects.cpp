@@ -104,16 +104,18 @@ void add_emulated(const std::string& arch, const NumericsOptions& options,
   std::vector<Type> types(options.inputs.size());
   std::ranges::transform(options.inputs, types.begin(), parse_type);
   if (types.empty()) types.assign(input_types.begin(), input_types.end());
-  numerics::ModelQuery query{.arch = arch, .unit = options.unit, .saturate = options.saturate};
+  numerics::ModelQuery query{.arch = arch,
+                             .unit = options.unit,
+                             .saturate = options.saturate,
+                             .mixed_fp8 = options.mixed_fp8};
   if (!options.accumulator.empty()) query.accumulator = parse_type(options.accumulator);
   std::size_t refused = 0;
   for (const Type type : types) {
     query.input = type;
     try {
       const numerics::BuiltinModel& row = numerics::find_model(query);
-      numerics::Model model = row.model;
-      model.mixed_fp8 = options.mixed_fp8;
-      Subject subject = emulated(std::string(row.arch), row.unit, model);
+
+      Subject subject = emulated(std::string(row.arch), row.unit, row.model);
       if (std::ranges::count(subjects, subject.params, &Subject::params) == 0)
         subjects.push_back(subject);
     } catch (const InputError&) {
@@ -157,10 +159,8 @@ NamedModel expected_model(const NumericsBackend& backend, const UnitRow& row,
   try {
     const numerics::BuiltinModel& found = numerics::find_model(
         {own ? backend.arch() : options.archs.front(), own ? row.instruction.family : options.unit,
-         input, accumulator, row.saturates});
-    numerics::Model model = numerics::at_depth(found.model, depth);
-    model.mixed_fp8 = mixed_fp8;
-    return {numerics::name_of(found), model};
+         input, accumulator, row.saturates, mixed_fp8});
+    return {numerics::name_of(found), numerics::at_depth(found.model, depth)};
   } catch (const InputError& error) {
     throw Unsupported(error.what());
   }
