@@ -40,7 +40,7 @@ TEST(CostModel, SpreadsSmallProductsOverManySms) {
 TEST(CostModel, ReadsTheWeightsOfASkinnyProductOnce) {
   const Plan plan = choice(4, 13824, 5120);
   const Schedule& schedule = plan.schedule;
-  EXPECT_EQ(plan.variant.swapped ? schedule.cols : schedule.layer_tiles.value() / schedule.cols, 1);
+  EXPECT_EQ(plan.variant.swapped ? schedule.cols : schedule.rows(), 1);
   EXPECT_GE(blocks_of(plan), 100);
 }
 
@@ -82,6 +82,12 @@ TEST(Plan, ReachesBeyondTwoToThe31Elements) {
 
 TEST(Plan, DeclinesWhenPaddingWouldMultiplyTheOperands) {
   EXPECT_TRUE(rank_plans(make_gemm_problem(Type::bf16, 100'000'000, 8, 1), h100).empty());
+}
+
+TEST(Plan, DeclinesClustersThatTheMulticastCannotServe) {
+  const GemmProblem problem = make_gemm_problem(Type::bf16, 4096, 4096, 4096);
+  EXPECT_TRUE(make_plan(problem, {.tile = {128, 128}, .cluster_cols = 2}, h100));
+  EXPECT_FALSE(make_plan(problem, {.tile = {128, 128}, .cluster_cols = 4}, h100));
 }
 
 void expect_within_limits(const GemmProblem& problem, const Plan& plan, const Hardware& hardware) {

@@ -1,7 +1,7 @@
 # wgmma exists on sm_90a alone, so these kernels are built for it whatever the other targets are.
 file(GLOB hopper_kernels CONFIGURE_DEPENDS hopper/*.cu hopper/instances/*.cu)
 add_library(matdyno_hopper_kernels OBJECT ${hopper_kernels})
-set_target_properties(matdyno_hopper_kernels PROPERTIES CUDA_ARCHITECTURES 90a-real)
+set_target_properties(matdyno_hopper_kernels PROPERTIES CUDA_ARCHITECTURES 90a)
 target_link_libraries(matdyno_hopper_kernels PRIVATE matdyno_core)
 
 matdyno_sources(sources . hopper portable ../../gpu/gemm)

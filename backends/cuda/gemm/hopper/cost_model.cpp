@@ -1,49 +1,58 @@
 #include "backends/cuda/gemm/hopper/cost_model.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
-#include <utility>
 
 namespace matdyno::cuda::hopper {
 namespace {
 
-// Times are in nanoseconds. The constants were fitted to timings of the variants on an H200.
+// Times are in nanoseconds. The constants were fitted to timings of the bf16 variants on an H200.
+// A "line" is 128 bytes of an operand, and a "sum" one element of a tile.
 
 // One k-block on one SM.
-constexpr double ns_per_sum = 0.0156;
-constexpr double ns_per_line = 1;
-constexpr double ns_per_straddling_fetch = 1.56;
-constexpr double shortest_block_ns = 152;
-constexpr double straddling_factor = 1.21;
-constexpr double promotion_factor = 1.06;
-constexpr double undeferred_ns_per_sum = 0.0162;
-constexpr double l2_latency_ns = 753;
-constexpr double memory_latency_ns = 1270;
+constexpr double ns_per_sum = 0.0157;
+constexpr double promotion_ns = 48;
+constexpr double ns_per_line = 0.866;         ///< Taken in from L2.
+constexpr double ns_per_shared_line = 0.399;  ///< Read or written in shared memory.
+constexpr double straddling_factor = 1.19;    ///< For lines that do not start on a cache line.
+constexpr double ns_per_straddling_fetch = 1.57;
+constexpr double shortest_block_ns = 136;
+constexpr double l2_latency_ns = 804;
+constexpr double memory_latency_ns = 1240;
+
+// From one tile to the next.
+constexpr double tile_ns = 405;
+constexpr double undeferred_ns_per_sum = 0.0181;
+constexpr double lane_store_ns_per_sum = 0.193;
+constexpr double shortest_tile_ns = 336;
+constexpr double overlapped_store_ns_per_byte = 0.0401;
 
 // The clock falls as power rises, so work anywhere on the chip slows everything.
-constexpr double power_ns_per_sum = 0.00394;
-constexpr double power_ns_per_line = 0.0606;
-constexpr double power_ns_per_fetched_line = 0.0111;
+constexpr double power_ns_per_sum = 0.00261;
+constexpr double power_ns_per_line = 0.118;
+constexpr double power_ns_per_fetched_line = 0.00436;
 
-/// The SMs of a GPC share its path to L2, so a few of them cannot draw all the memory's bandwidth.
-constexpr double cold_ns_per_line = 2.63;
-constexpr double memory_efficiency = 0.834;
-constexpr double cold_ns_per_reread_line = 0.271;
+// Operands that come from device memory. A few SMs cannot draw all its bandwidth, and a line that
+// several clusters miss at once costs more than one that L2 already holds.
+constexpr double memory_efficiency = 0.889;
+constexpr double cold_start_ns = 1040;
+constexpr double cold_ns_per_line = 2.74;
+constexpr double cold_share_of_imbalance = 0.0972;
+constexpr double cold_share_per_doubling = 0.22;
+constexpr double cold_ns_per_reread_line = 0.166;
 
-// Once in a launch, or in a tile.
-constexpr double launch_ns = 1350;
-constexpr double late_start_ns = 505;
-constexpr double cluster_ns = 70.4;
-constexpr double tile_ns = 151;
-constexpr double store_ns_per_byte = 0.0234;
-constexpr double lane_store_ns_per_sum = 0.174;
-constexpr double exchange_ns = 611;
-constexpr double exchange_ns_per_sum = 0.0585;
-constexpr double reduce_ns = 2050;
-constexpr double reduce_ns_per_byte = 0.000226;
-constexpr double repack_ns = 2470;
+// Once in a launch.
+constexpr double launch_ns = 1200;
+constexpr double late_start_ns = 442;
+constexpr double lean_ns = 26.6;
+constexpr double cluster_ns = 102;
+constexpr double store_ns_per_byte = 0.0162;
+constexpr double exchange_ns = 335;
+constexpr double exchange_ns_per_sum = 0.0844;
+constexpr double reduce_ns = 1150;
+constexpr double reduce_ns_per_byte = 0.000555;
+constexpr double repack_ns = 2310;
 
 /// Limits that are close together hinder each other, so this lies a little above the largest.
 template <class... Times>
@@ -90,16 +99,19 @@ class Estimate {
     return static_cast<double>(problem_.m) * problem_.n * problem_.batch;
   }
 
+  [[nodiscard]] double transfer_ns(double bytes) const {
+    return bytes / (memory_efficiency * hardware_.memory_bytes_per_s) * 1e9;
+  }
+
   [[nodiscard]] double traffic_ns() const {
     const double output_bytes = outputs() * size_of(problem_.output) * (problem_.beta == 0 ? 1 : 2);
-    return (operand_bytes() + output_bytes) / (memory_efficiency * hardware_.memory_bytes_per_s) *
-           1e9;
+    return transfer_ns(operand_bytes() + output_bytes);
   }
 
   /// Large operands of a product with little arithmetic, such as a layer's weights, are not in L2.
   [[nodiscard]] bool is_cold() const {
-    const double arithmetic_ns = outputs() * schedule_.k_blocks * ns_per_sum / hardware_.sms;
-    return traffic_ns() > arithmetic_ns && 8 * operand_bytes() > hardware_.l2_bytes;
+    const double least_ns = outputs() * schedule_.k_blocks * ns_per_sum / hardware_.sms;
+    return traffic_ns() > least_ns && 8 * operand_bytes() > hardware_.l2_bytes;
   }
 
   [[nodiscard]] double waves() const {
@@ -122,12 +134,22 @@ class Estimate {
     return (row_lines_ / variant_.cluster_cols) + (col_lines_ / variant_.cluster_rows);
   }
 
+  [[nodiscard]] double arithmetic_ns() const {
+    if (!is_promoted(plan_.math)) return sums_ * ns_per_sum;
+    // A lone warpgroup leaves the matrix unit idle while it adds.
+    return ((sums_ * ns_per_sum) + promotion_ns) * (variant_.tile.rows == 64 ? 1.7 : 1);
+  }
+
   [[nodiscard]] double block_ns() const {
     const double latency_ns = is_cold() ? memory_latency_ns : l2_latency_ns;
     const bool straddling = straddles(plan_.row_operand) || straddles(plan_.col_operand);
-    return slowest(straddling ? fetched_lines() * ns_per_straddling_fetch : 0.0,
-                   sums_ * ns_per_sum * (is_promoted(plan_.math) ? promotion_factor : 1),
-                   (row_lines_ + col_lines_) * ns_per_line, shortest_block_ns,
+    // Each warpgroup reads all of the column operand from shared memory.
+    const Tile tile = variant_.tile;
+    const double shared_lines =
+        row_lines_ + col_lines_ + tile.rows + (tile.rows / 64.0 * tile.cols);
+    return slowest(arithmetic_ns(), (row_lines_ + col_lines_) * ns_per_line,
+                   shared_lines * ns_per_shared_line,
+                   straddling ? fetched_lines() * ns_per_straddling_fetch : 0.0, shortest_block_ns,
                    latency_ns / plan_.tuning.stages);
   }
 
@@ -141,8 +163,14 @@ class Estimate {
     const bool undeferred = is_promoted(plan_.math) || variant_.tile.rows > 128;
     const double between_tiles_ns = tile_ns + (undeferred ? sums_ * undeferred_ns_per_sum : 0) +
                                     (stores_by_lanes() ? sums_ * lane_store_ns_per_sum : 0);
-    return (most_blocks() * block_ns()) +
-           ((waves() - (variant_.shared_tail ? 0 : 1)) * between_tiles_ns);
+    const double changes = waves() - (variant_.shared_tail ? 0 : 1);
+    const double storing_ns =
+        changes * (shortest_tile_ns + (stored_bytes() * overlapped_store_ns_per_byte));
+    return slowest((most_blocks() * block_ns()) + (changes * between_tiles_ns), storing_ns);
+  }
+
+  [[nodiscard]] double stored_bytes() const {
+    return sums_ * (variant_.splits > 1 ? 4 : size_of(problem_.output));
   }
 
   [[nodiscard]] double power_ns() const {
@@ -155,23 +183,29 @@ class Estimate {
     if (!is_cold()) return 0;
     const double lines_per_sm = operand_bytes() / line_bytes / hardware_.sms;
     const double reread_lines = std::max((mean_blocks() * fetched_lines()) - lines_per_sm, 0.0);
-    return slowest(traffic_ns(), lines_per_sm * most_blocks() / mean_blocks() * cold_ns_per_line) +
-           (reread_lines * cold_ns_per_reread_line);
+    const double shared_bytes =
+        (plan_.row_operand.given.bytes() * std::log2(std::min(schedule_.cols, 4))) +
+        (plan_.col_operand.given.bytes() * std::log2(std::min(schedule_.rows(), 4)));
+    const double imbalance = most_blocks() / mean_blocks();
+    return slowest(traffic_ns() * (1 + ((imbalance - 1) * cold_share_of_imbalance)),
+                   lines_per_sm * imbalance * cold_ns_per_line) +
+           (reread_lines * cold_ns_per_reread_line) +
+           transfer_ns(shared_bytes * cold_share_per_doubling) + cold_start_ns;
   }
 
   /// A block that finds no room beside the previous kernel's starts late.
   [[nodiscard]] double start_ns() const {
     const bool has_room =
         variant_.lean || 2 * schedule_.workers <= hardware_.clusters(variant_.cluster_size());
-    return launch_ns + (has_room ? 0 : late_start_ns) +
+    // Prefetching hides that when the operands are cold.
+    return launch_ns + (has_room || is_cold() ? 0 : late_start_ns) + (variant_.lean ? lean_ns : 0) +
            ((variant_.cluster_size() - 1) * cluster_ns);
   }
 
   /// What nothing overlaps: the last tile's way out.
   [[nodiscard]] double finish_ns() const {
-    const int element_bytes = variant_.splits > 1 ? 4 : size_of(problem_.output);
     double time =
-        sums_ * (stores_by_lanes() ? lane_store_ns_per_sum : element_bytes * store_ns_per_byte);
+        stores_by_lanes() ? sums_ * lane_store_ns_per_sum : stored_bytes() * store_ns_per_byte;
     time += schedule_.pieces_per_tile * (exchange_ns + (sums_ * exchange_ns_per_sum));
     if (variant_.splits > 1) time += reduce_ns + (plan_.partials.bytes() * reduce_ns_per_byte);
     return time;
@@ -179,8 +213,7 @@ class Estimate {
 
   [[nodiscard]] double repacking_ns(const Operand& operand) const {
     if (!operand.repacked) return 0;
-    return repack_ns +
-           (2e9 * operand.given.bytes() / (memory_efficiency * hardware_.memory_bytes_per_s));
+    return repack_ns + transfer_ns(2.0 * operand.given.bytes());
   }
 
   const GemmProblem& problem_;
@@ -192,71 +225,10 @@ class Estimate {
   double row_lines_, col_lines_;
 };
 
-/// The most rows that a narrow tile can leave unused without needing another wave.
-int rows_to_spare(const Schedule& schedule, const Variant& variant, const GemmProblem& problem,
-                  const Hardware& hardware) {
-  if (variant.tile.cols > 64) return 0;
-  const int workers = hardware.clusters(variant.cluster_size());
-  const std::int64_t tile_rows = round_up(schedule.whole_tiles, workers) /
-                                 (schedule.cols * problem.batch) * variant.cluster_rows;
-  const std::int64_t needed = ceil_div(variant.swapped ? problem.n : problem.m, tile_rows);
-  return variant.tile.rows - static_cast<int>(round_up(needed, warp_rows));
-}
-
-/// The ways to keep the SMs busy with one tile, cluster and orientation.
-void add_divisions(std::vector<Variant>& variants, Variant variant, const GemmProblem& problem,
-                   const Hardware& hardware) {
-  const auto schedule = make_schedule(problem, variant, hardware);
-  if (!schedule) return;
-  const int most_splits = std::min(
-      hardware.clusters(variant.cluster_size()) / schedule->whole_tiles, schedule->k_blocks / 2);
-  const int idle_rows = rows_to_spare(*schedule, variant, problem, hardware);
-  for (const bool lean : {false, true}) {
-    variant.lean = lean;
-    variants.push_back(variant);
-    variants.emplace_back(variant).shared_tail = true;
-    if (idle_rows > 0) variants.emplace_back(variant).idle_rows = idle_rows;
-    for (const int splits : {most_splits, most_splits / 2}) {
-      if (splits > 1) variants.emplace_back(variant).splits = splits;
-    }
-  }
-}
-
-std::vector<Variant> list_variants(const GemmProblem& problem, const Hardware& hardware) {
-  constexpr std::array<std::pair<int, int>, 4> clusters{{{1, 1}, {2, 1}, {1, 2}, {2, 2}}};
-  std::vector<Variant> variants;
-  for (const bool swapped : {false, true}) {
-    if (swapped && problem.m >= problem.n) continue;
-    for (const Tile tile : tiles) {
-      for (const auto& [rows, cols] : clusters) {
-        // A block with no output at all would only get in the way.
-        if ((rows > 1 && (swapped ? problem.n : problem.m) <= tile.rows) ||
-            (cols > 1 && (swapped ? problem.m : problem.n) <= tile.cols)) {
-          continue;
-        }
-        add_divisions(variants, {tile, rows, cols, swapped}, problem, hardware);
-      }
-    }
-  }
-  return variants;
-}
-
 }  // namespace
 
 double estimate_seconds(const GemmProblem& problem, const Plan& plan, const Hardware& hardware) {
   return Estimate(problem, plan, hardware).total_ns() * 1e-9;
-}
-
-std::vector<Plan> rank_plans(const GemmProblem& problem, const Hardware& hardware) {
-  std::vector<Plan> plans;
-  for (const Variant& variant : list_variants(problem, hardware)) {
-    if (auto plan = make_plan(problem, variant, hardware)) {
-      plan->estimated_seconds = estimate_seconds(problem, *plan, hardware);
-      plans.push_back(*plan);
-    }
-  }
-  std::ranges::stable_sort(plans, {}, &Plan::estimated_seconds);
-  return plans;
 }
 
 }  // namespace matdyno::cuda::hopper

@@ -1,6 +1,7 @@
 #include "backends/cuda/gemm/hopper/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,27 +40,47 @@ bool can_load(const Operand& operand, int extent, int sharers) {
   return operand.loaded().k_major ? extent % (8 * sharers) == 0 : extent % panel_side == 0;
 }
 
+/// An operand is a stream when it is large and few clusters read each part of it. Returns the bytes
+/// that one stage of every block then has on their way from memory.
+double mark_stream(Operand& operand, const Operand& other, int readers, std::int64_t stage_lines,
+                   const Hardware& hardware) {
+  const auto share_of_l2 = [&](const Operand& each) {
+    return each.loaded().bytes() / hardware.l2_bytes;
+  };
+  if (readers > 2 || share_of_l2(operand) < 0.25) return 0;
+  // Memory would otherwise idle between two launches.
+  operand.prefetch_depth = readers == 1 ? 4 : 0;
+  // Evicting it first pays only if it would push out something of some size.
+  operand.streamed = share_of_l2(other) > 0.02;
+  return static_cast<double>(stage_lines) * line_bytes / readers;
+}
+
+/// More loads in flight than cover the memory's latency only starve some SMs, which then end late.
+int count_stages(const Variant& variant, double stream_bytes, const Hardware& hardware) {
+  constexpr double loaded_latency_s = 2.2e-6;
+  constexpr double fewest = 5;
+  const int most = variant.tile.stages(variant.lean);
+  if (stream_bytes == 0) return most;
+  const double enough = std::ceil(loaded_latency_s * hardware.memory_bytes_per_s / stream_bytes);
+  return static_cast<int>(std::min<double>(most, std::max(fewest, enough)));
+}
+
 void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
   const Variant& variant = plan.variant;
-  const Tile tile = variant.tile;
-  // Evicting a stream first pays when it would push out another operand of some size.
-  const auto mark_if_streamed = [&](Operand& operand, int readers, const Operand& other) {
-    const auto share_of_l2 = [&](const Operand& each) {
-      return each.loaded().bytes() / hardware.l2_bytes;
-    };
-    operand.streamed = readers <= 2 && share_of_l2(operand) > 0.25 && share_of_l2(other) > 0.02;
-  };
   const Schedule& schedule = plan.schedule;
-  mark_if_streamed(plan.row_operand, schedule.cols, plan.col_operand);
-  mark_if_streamed(plan.col_operand, schedule.layer_tiles.value() / schedule.cols,
-                   plan.row_operand);
-
+  const std::int64_t workers = schedule.workers;
+  const double stream_bytes =
+      mark_stream(plan.row_operand, plan.col_operand, schedule.cols,
+                  workers * variant.cluster_rows * variant.rows(), hardware) +
+      mark_stream(plan.col_operand, plan.row_operand, schedule.rows(),
+                  workers * variant.cluster_cols * variant.tile.cols, hardware);
+  const int stages = count_stages(variant, stream_bytes, hardware);
   const double output_bytes =
       static_cast<double>(problem.m) * problem.n * problem.batch * size_of(problem.output);
-  const int stages = tile.stages(variant.lean);
   plan.tuning = {.stages = stages,
                  .notice = schedule.k_blocks,
-                 .lag = tile.cols >= 128 ? std::min(3, stages - 1) : 0,
+                 .lag = variant.tile.cols >= 128 ? std::min(3, stages - 1) : 0,
+                 .eager = variant.tile.rows * variant.tile.cols <= 128 * 128,
                  .streamed_output = variant.splits == 1 && 2 * output_bytes > hardware.l2_bytes};
 }
 
@@ -126,6 +147,8 @@ std::optional<Math> math_of(const GemmProblem& problem) {
 std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant,
                               const Hardware& hardware) {
   const std::optional<Math> math = math_of(problem);
+  // The producers' multicast masks and `Hardware` reach no further.
+  if (variant.cluster_cols > 2 || variant.cluster_size() > 4) return std::nullopt;
   if (!math || !is_built(*math, variant.tile) || (variant.lean && !variant.tile.can_be_lean()) ||
       std::max({problem.m, problem.n, problem.k}) > most_extent) {
     return std::nullopt;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::int64_t most_tiles = std::int64_t{1} << 30;
 
 /// Sending a piece's sums takes about as long as multiplying this many k-blocks.
-constexpr double handover_blocks = 3;
+constexpr double handover_blocks = 3.5;
 
 /// A wave reads least when its patch is square. Bands of equal height avoid a thin last one.
 void lay_bands(Schedule& schedule, const Variant& variant, int rows, int cols) {

@@ -36,6 +36,7 @@ struct Tuning {
   /// In the last tile, the second warpgroup keeps this many k-blocks for after the first has
   /// finished, so that one stores while the other multiplies. Less than `stages`.
   int lag = 0;
+  /// Consumers that must wait for loads first finish, and free, the stage in flight.
   bool eager = true;
   bool streamed_output = false;  ///< Too big for L2, where it would only push out the operands.
 };
@@ -78,6 +79,7 @@ struct Schedule {
   int full_bands = 0;
   int cols = 1;
 
+  [[nodiscard]] constexpr int rows() const { return layer_tiles.value() / cols; }
   [[nodiscard]] constexpr int pieces() const { return shared_tiles * pieces_per_tile; }
 
   /// Helpers have the low numbers and so start first: an owner never waits for a block that the

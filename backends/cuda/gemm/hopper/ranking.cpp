@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "backends/cuda/gemm/hopper/cost_model.hpp"
+
+namespace matdyno::cuda::hopper {
+namespace {
+
+/// The most rows that a narrow tile can leave unused without needing another wave.
+int rows_to_spare(const Schedule& schedule, const Variant& variant, const GemmProblem& problem,
+                  const Hardware& hardware) {
+  if (variant.tile.cols > 64) return 0;
+  const int workers = hardware.clusters(variant.cluster_size());
+  const std::int64_t tile_rows = round_up(schedule.whole_tiles, workers) /
+                                 (schedule.cols * problem.batch) * variant.cluster_rows;
+  const std::int64_t needed = ceil_div(variant.swapped ? problem.n : problem.m, tile_rows);
+  return variant.tile.rows - static_cast<int>(round_up(needed, warp_rows));
+}
+
+/// The ways to keep the SMs busy with one tile, cluster and orientation.
+void add_divisions(std::vector<Variant>& variants, Variant variant, const GemmProblem& problem,
+                   const Hardware& hardware) {
+  const auto schedule = make_schedule(problem, variant, hardware);
+  if (!schedule) return;
+  const int most_splits = std::min(
+      hardware.clusters(variant.cluster_size()) / schedule->whole_tiles, schedule->k_blocks / 2);
+  const int idle_rows = rows_to_spare(*schedule, variant, problem, hardware);
+  for (const bool lean : {false, true}) {
+    // Two blocks of one launch may land on the same SM, which a long run would pay for.
+    if (lean && schedule->whole_tiles > hardware.clusters(variant.cluster_size())) continue;
+    variant.lean = lean;
+    variants.push_back(variant);
+    if (!lean) variants.emplace_back(variant).shared_tail = true;
+    if (idle_rows > 0) variants.emplace_back(variant).idle_rows = idle_rows;
+    for (const int splits : {most_splits, most_splits / 2}) {
+      if (splits > 1) variants.emplace_back(variant).splits = splits;
+    }
+  }
+}
+
+std::vector<Variant> list_variants(const GemmProblem& problem, const Hardware& hardware) {
+  constexpr std::array<std::pair<int, int>, 4> clusters{{{1, 1}, {2, 1}, {1, 2}, {2, 2}}};
+  std::vector<Variant> variants;
+  for (const bool swapped : {false, true}) {
+    if (swapped && problem.m >= problem.n) continue;
+    for (const Tile tile : tiles) {
+      for (const auto& [rows, cols] : clusters) {
+        // A block with no output at all would only get in the way.
+        if ((rows > 1 && (swapped ? problem.n : problem.m) <= tile.rows) ||
+            (cols > 1 && (swapped ? problem.m : problem.n) <= tile.cols)) {
+          continue;
+        }
+        add_divisions(variants, {tile, rows, cols, swapped}, problem, hardware);
+      }
+    }
+  }
+  return variants;
+}
+
+}  // namespace
+
+std::vector<Plan> rank_plans(const GemmProblem& problem, const Hardware& hardware) {
+  std::vector<Plan> plans;
+  for (const Variant& variant : list_variants(problem, hardware)) {
+    if (auto plan = make_plan(problem, variant, hardware)) {
+      plan->estimated_seconds = estimate_seconds(problem, *plan, hardware);
+      plans.push_back(*plan);
+    }
+  }
+  std::ranges::stable_sort(plans, {}, &Plan::estimated_seconds);
+  return plans;
+}
+
+}  // namespace matdyno::cuda::hopper
