@@ -102,7 +102,7 @@ struct Maximum {
   static constexpr bool has_indices = false;
   hn::Vec<D> best;
 
-  HWY_INLINE void clear() { best = hn::Set(D(), -std::numeric_limits<float>::infinity()); }
+  HWY_INLINE Maximum() : best(hn::Set(D(), -std::numeric_limits<float>::infinity())) {}
 
   HWY_INLINE void add(hn::Vec<D> values, int /*offset*/) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
@@ -122,10 +122,7 @@ struct IndexedMaximum : Maximum<D> {
   static constexpr bool has_indices = true;
   hn::Vec<Ints> offsets;  ///< Positions from the window's first tap.
 
-  HWY_INLINE void clear() {
-    Maximum<D>::clear();
-    offsets = hn::Zero(Ints());
-  }
+  HWY_INLINE IndexedMaximum() : offsets(hn::Zero(Ints())) {}
 
   HWY_INLINE void add(hn::Vec<D> values, int offset) {
     const auto taken = replaces(values, this->best);
@@ -145,7 +142,7 @@ struct Average {
   static constexpr bool has_indices = false;
   hn::Vec<D> sum;
 
-  HWY_INLINE void clear() { sum = hn::Zero(D()); }
+  HWY_INLINE Average() : sum(hn::Zero(D())) {}
   HWY_INLINE void add(hn::Vec<D> values, int /*offset*/) { sum = hn::Add(sum, values); }
 
   [[nodiscard]] HWY_INLINE hn::Vec<D> result(float divisor) const {

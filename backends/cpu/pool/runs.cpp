@@ -1,13 +1,14 @@
 #include "backends/cpu/pool/runs.hpp"
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <type_traits>
 
 #include "core/text.hpp"
 
-// The reducers keep vectors in structs, so this relies on the build leaving out SVE and RVV.
+// SVE allows no vectors in structs, and the other targets would only repeat one of these.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/pool/runs.cpp"
 #include <hwy/foreach_target.h>
@@ -116,9 +117,8 @@ class RunPooler {
     const std::int64_t input = run_.input + at * stride_ * channels_ + channel;
     const std::int64_t input_step = position_step * stride_ * channels_ + channel_step;
     if constexpr (lanes >= 4) prefetcher_.advance<count * lanes * sizeof(Stored)>();
-    std::array<Reducer<D>, count> reducers;
-#pragma GCC unroll 4
-    for (int i = 0; i < count; ++i) reducers[i].clear();
+    // Not a std::array, whose constructor would be compiled for the default instruction set.
+    Reducer<D> reducers[count];
     for (const int tap : run_.taps) {
       const Stored* from = input_ + (input + tap * channels_);
 #pragma GCC unroll 4

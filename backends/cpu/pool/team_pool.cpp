@@ -3,6 +3,8 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <utility>
 #include <vector>
 
@@ -12,10 +14,12 @@
 namespace matdyno::cpu {
 namespace {
 
-/// Enough tiles for the other threads to take over from a slow one.
-constexpr std::int64_t tiles_per_thread = 4;
+/// Enough for the other threads to take over from a slow one.
+constexpr std::int64_t chunks_per_thread = 16;
+/// Its own and its neighbours'. Looking at all of them would take a small problem too long.
+constexpr int shares_per_thread = 3;
 /// Less work than this is done before another thread could be told of it.
-constexpr std::int64_t min_tile_bytes = 16 << 10;
+constexpr std::int64_t min_chunk_bytes = 16 << 10;
 /// An output this large would not stay in a core's own caches anyway.
 constexpr std::int64_t min_streamed_bytes = 2 << 20;
 
@@ -39,11 +43,48 @@ bool can_stream(const PoolGeometry& geometry, const void* output) {
          geometry.output_elements() * element_bytes >= min_streamed_bytes;
 }
 
-/// Cuts rows into runs. A run is valid until the next is asked for.
-class RowSplitter {
- public:
-  RowSplitter(const PoolGeometry& geometry, bool streams) : g_(geometry), streams_(streams) {}
+/// In whole rows, where a chunk holds several.
+std::int64_t chunk_positions(const PoolGeometry& geometry, int threads) {
+  const std::int64_t chunks = std::clamp<std::int64_t>(geometry.bytes_moved() / min_chunk_bytes, 1,
+                                                       threads * chunks_per_thread);
+  const std::int64_t positions = divide_up(geometry.batch * geometry.output_positions(), chunks);
+  const int row = geometry.inner.outputs;
+  return positions < row || chunks == 1 ? positions : positions / row * row;
+}
 
+/// One thread's share of the chunks.
+struct alignas(64) Share {
+  std::atomic<std::int64_t> next;
+  std::int64_t end;
+};
+
+/// Cuts the output into runs, and hands them to the kernel.
+class RunFeeder {
+ public:
+  RunFeeder(const PoolGeometry& geometry, const PoolOperands& operands, const PoolRunKernel& kernel)
+      : g_(geometry),
+        operands_(operands),
+        kernel_(kernel),
+        streams_(can_stream(geometry, operands.output)) {}
+  ~RunFeeder() { hwy::FlushStream(); }
+
+  /// The bounds count output positions through the whole batch.
+  void pool(std::int64_t begin, std::int64_t end) {
+    std::int64_t row = begin / g_.inner.outputs;
+    for (std::int64_t first = row * g_.inner.outputs; first < end;
+         first += g_.inner.outputs, ++row) {
+      const std::int64_t plane = row / g_.middle.outputs;
+      const int inner_end = std::min<std::int64_t>(end - first, g_.inner.outputs);
+      for (int inner = std::max<std::int64_t>(begin - first, 0); inner < inner_end;) {
+        const PoolRun run = run_from(plane / g_.outer.outputs, plane % g_.outer.outputs,
+                                     row % g_.middle.outputs, inner, inner_end);
+        kernel_.pool(g_, operands_, run);
+        inner += run.count;
+      }
+    }
+  }
+
+ private:
   PoolRun run_from(std::int64_t image, int outer, int middle, int inner, int inner_end) {
     const std::array window{g_.outer.taps(outer), g_.middle.taps(middle), g_.inner.taps(inner)};
     list_taps({window[0].count, window[1].count, window[2].count});
@@ -60,7 +101,6 @@ class RowSplitter {
             .streams = streams_};
   }
 
- private:
   [[nodiscard]] int whole_windows_end() const {
     return (g_.inner.size + g_.inner.pad - g_.inner.reach()) / g_.inner.stride + 1;
   }
@@ -89,6 +129,8 @@ class RowSplitter {
   }
 
   const PoolGeometry& g_;
+  const PoolOperands& operands_;
+  const PoolRunKernel& kernel_;
   bool streams_;
   std::array<int, 3> counts_{};
   std::vector<int> taps_;
@@ -101,51 +143,31 @@ TeamPool::TeamPool(const PoolProblem& problem, std::string_view variant, Team& t
     : geometry_(geometry_of(problem)),
       kernel_(find_kernel(variant)),
       team_(&team),
-      outputs_{geometry_.batch, geometry_.outer.outputs, geometry_.middle.outputs,
-               geometry_.inner.outputs},
-      tile_(outputs_) {
-  const std::int64_t wanted = std::min(geometry_.bytes_moved() / min_tile_bytes,
-                                       team.size() == 1 ? 1 : tiles_per_thread * team.size());
-  for (std::int64_t& extent : tile_) {
-    if (tile_count() < wanted) extent = divide_up(extent, divide_up(wanted, tile_count()));
-  }
-}
-
-std::int64_t TeamPool::tile_count() const {
-  std::int64_t count = 1;
-  for (std::size_t i = 0; i < tile_.size(); ++i) count *= divide_up(outputs_[i], tile_[i]);
-  return count;
-}
+      chunk_positions_(chunk_positions(geometry_, team.size())) {}
 
 void TeamPool::run(const PoolOperands& operands) const {
   validate(geometry_, operands);
-  const std::int64_t tiles = tile_count();
-  if (tiles == 1) return run_tile(operands, 0);
-  team_->for_each(tiles, [&](std::int64_t index, int /*member*/) { run_tile(operands, index); });
-}
+  const std::int64_t positions = geometry_.batch * geometry_.output_positions();
+  const std::int64_t chunks = divide_up(positions, chunk_positions_);
+  if (chunks == 1) return RunFeeder(geometry_, operands, kernel_).pool(0, positions);
 
-void TeamPool::run_tile(const PoolOperands& operands, std::int64_t index) const {
-  Extents begin;
-  Extents end;
-  for (std::size_t i = tile_.size(); i-- > 0;) {
-    const std::int64_t tiles = divide_up(outputs_[i], tile_[i]);
-    begin[i] = index % tiles * tile_[i];
-    end[i] = std::min(begin[i] + tile_[i], outputs_[i]);
-    index /= tiles;
+  // Neighbouring chunks share input, so each thread has a stretch of its own before it helps
+  // others.
+  const int threads = team_->size();
+  std::vector<Share> shares(threads);
+  for (int i = 0; i < threads; ++i) {
+    shares[i].next = chunks * i / threads;
+    shares[i].end = chunks * (i + 1) / threads;
   }
-  RowSplitter splitter(geometry_, can_stream(geometry_, operands.output));
-  for (std::int64_t image = begin[0]; image < end[0]; ++image) {
-    for (int outer = begin[1]; outer < end[1]; ++outer) {
-      for (int middle = begin[2]; middle < end[2]; ++middle) {
-        for (int inner = begin[3]; inner < end[3];) {
-          const PoolRun run = splitter.run_from(image, outer, middle, inner, end[3]);
-          kernel_.pool(geometry_, operands, run);
-          inner += run.count;
-        }
+  team_->run([&](int member) {
+    RunFeeder feeder(geometry_, operands, kernel_);
+    for (int i = 0; i < std::min(threads, shares_per_thread); ++i) {
+      Share& share = shares[(member + i) % threads];
+      for (std::int64_t chunk = share.next++; chunk < share.end; chunk = share.next++) {
+        feeder.pool(chunk * chunk_positions_, std::min((chunk + 1) * chunk_positions_, positions));
       }
     }
-  }
-  hwy::FlushStream();
+  });
 }
 
 }  // namespace matdyno::cpu

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -10,7 +9,7 @@
 
 namespace matdyno::cpu {
 
-/// One pooling problem, cut into tiles of outputs for a team of threads.
+/// One pooling problem, shared among a team of threads.
 class TeamPool {
  public:
   /// An empty `variant` is the widest instruction set. `team` must outlive this object.
@@ -21,17 +20,10 @@ class TeamPool {
   void run(const PoolOperands& operands) const;
 
  private:
-  /// Images, then the outer, middle and inner axes.
-  using Extents = std::array<std::int64_t, 4>;
-
-  [[nodiscard]] std::int64_t tile_count() const;
-  void run_tile(const PoolOperands& operands, std::int64_t index) const;
-
   PoolGeometry geometry_;
   PoolRunKernel kernel_;
   Team* team_;
-  Extents outputs_;
-  Extents tile_;
+  std::int64_t chunk_positions_;
 };
 
 }  // namespace matdyno::cpu

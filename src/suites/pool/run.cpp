@@ -105,7 +105,8 @@ class PoolRace {
     }
     result.details.update(entrant.kernel.details);
     result.details["buffer_sets"] = tensors_.sets();
-    if (result.ok() && bandwidth_ && tensors_.exceed_caches()) {
+    // Beside another process, the two readings may each have had a different part of the device.
+    if (result.ok() && bandwidth_ && tensors_.exceed_caches() && !timing.device_was_shared) {
       result.metrics["read_bandwidth_bytes_per_s"] = *bandwidth_;
       result.metrics["fraction_of_bandwidth"] = *result.metric("bytes_per_s") / *bandwidth_;
     }
