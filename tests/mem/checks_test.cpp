@@ -107,7 +107,7 @@ class SteadyProbe : public Probe {
 CaseRecord measure_steady(int cycles, AccessShape shape, const std::string& wrong = "") {
   SteadyProbe probe(cycles, wrong);
   return measure_cycles(probe, {.bytes = 512, .limit = 128}, shape,
-                        {.run_cycles = 1e4, .samples = 3}, {});
+                        {.run_cycles = 1e6, .samples = 3}, {});
 }
 
 TEST(MemCycles, LeaveTheOverheadOut) {
@@ -116,6 +116,30 @@ TEST(MemCycles, LeaveTheOverheadOut) {
   EXPECT_EQ(record.metric("bytes_per_cycle"), 64);
   EXPECT_EQ(record.metric("fraction_of_limit"), 0.5);
   EXPECT_DOUBLE_EQ(*record.metric("bytes_per_s"), 128e9);
+}
+
+/// The short run of each pair falls into a slower rhythm than the long one.
+class MoodyProbe : public SteadyProbe {
+ public:
+  MoodyProbe() : SteadyProbe(1, "") {}
+
+  void launch(std::int64_t iterations) override {
+    SteadyProbe::launch(iterations * (iterations == 2 * previous_ ? 64 : 67));
+    previous_ = iterations;
+  }
+
+ private:
+  std::int64_t previous_ = 0;
+};
+
+TEST(MemCycles, AreNoDifferenceBetweenTwoRhythms) {
+  MoodyProbe probe;
+  const CaseRecord record =
+      measure_cycles(probe, {.bytes = 256, .limit = 128}, {.ilp = 8, .warps = 4},
+                     {.run_cycles = 1e6, .samples = 3}, {});
+  ASSERT_TRUE(record.ok()) << record.reason;
+  EXPECT_NEAR(*record.metric("cycles"), 64, 0.1);
+  EXPECT_TRUE(record.details.contains("overhead_included"));
 }
 
 TEST(MemCycles, ShowAConflictThatDidNotHappen) {

@@ -83,12 +83,15 @@ void add_rate(CaseRecord& record, double fma_per_round, double limit, double unc
 
 }  // namespace
 
-CaseRecord sample_cycles(Probe& probe, const SweepDefaults& defaults, const Settings& settings) {
+CaseRecord sample_cycles(Probe& probe, const SweepDefaults& defaults, const Settings& settings,
+                         Unsettled unsettled) {
   const Pairs pairs = sample(probe, defaults, settings);
   const double cycles = median(pairs.differences);
   if (cycles <= 0) return rejected(Status::implausible, "twice the work took no longer");
-  CaseRecord record{.samples = pairs.differences};
-  record.metrics["cycles"] = cycles;
+  const bool undivided = unsettled == Unsettled::long_runs && !pairs.settled();
+  CaseRecord record{.samples = undivided ? pairs.undivided : pairs.differences};
+  if (undivided) record.details["overhead_included"] = true;
+  record.metrics["cycles"] = median(record.samples);
   record.metrics["spread"] = relative_spread(record.samples);
   if (probe.clock_uncertainty() > 0)
     record.metrics["clock_uncertainty"] = probe.clock_uncertainty();

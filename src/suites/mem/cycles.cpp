@@ -19,7 +19,9 @@ void set_bytes_per_cycle(CaseRecord& record, double rate, double limit) {
 
 CaseRecord measure_cycles(Probe& probe, const MemoryRow& row, AccessShape shape,
                           const SweepDefaults& defaults, const Settings& settings) {
-  CaseRecord record = sample_cycles(probe, defaults, settings);
+  CaseRecord record = sample_cycles(
+      probe, defaults, settings,
+      row.test == MemoryTest::instruction ? Unsettled::long_runs : Unsettled::differences);
   if (record.ok()) {
     const double cycles = record.metrics["cycles"];
     const double rate = row.bytes * shape.ilp * shape.warps / cycles;
