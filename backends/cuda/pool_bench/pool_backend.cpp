@@ -1,10 +1,8 @@
 #include "backends/cuda/pool_bench/pool_backend.hpp"
 
-#include <map>
 #include <optional>
 
 #include "matdyno/cuda_pool.hpp"
-#include "results/pool_params.hpp"
 
 #ifdef MATDYNO_HAS_CUDNN
 #include "backends/cuda/pool_bench/cudnn/cudnn.hpp"
@@ -29,30 +27,12 @@ class CudaPoolBackend final : public PoolBackend {
   }
 
 #ifdef MATDYNO_HAS_CUDNN
-  void prepare_vendor(const std::vector<PoolProblem>& problems) override {
-    prepared_.clear();
-    for (const PoolProblem& problem : problems) {
-      try {
-        prepared_.emplace(to_params(problem).dump(), start_compiling(problem));
-      } catch (const Unsupported&) {
-        continue;  // The problem's own case will report it.
-      }
-    }
-    for (const auto& [key, kernels] : prepared_) kernels.wait();
-  }
-
   std::vector<PoolKernel> vendor_kernels(const PoolProblem& problem) override {
-    const auto prepared = prepared_.extract(to_params(problem).dump());
-    return prepared ? prepared.mapped().get() : start_compiling(problem).get();
-  }
-
- private:
-  PendingKernels start_compiling(const PoolProblem& problem) {
     return cudnn_pool_kernels(cudnn_ ? *cudnn_ : cudnn_.emplace(device_), problem);
   }
 
+ private:
   std::optional<Cudnn> cudnn_;
-  std::map<std::string, PendingKernels> prepared_;
 #else
   std::vector<PoolKernel> vendor_kernels(const PoolProblem& /*problem*/) override {
     throw Unsupported("matdyno was built without the headers of cuDNN 9");

@@ -28,10 +28,6 @@ class PoolBackend : public Facet {
   /// `variant` is one of `variants(problem)`.
   virtual PoolKernel own_kernel(const PoolProblem& problem, const std::string& variant) = 0;
 
-  /// Names the next problems, so that a library which compiles its kernels can do so side by side.
-  /// Nothing is left running when it returns.
-  virtual void prepare_vendor(const std::vector<PoolProblem>& /*problems*/) {}
-
   /// Every algorithm worth timing; the suite keeps the fastest. Throws `Unsupported` when the
   /// library is missing, lacks the mode, or defines the edges otherwise.
   virtual std::vector<PoolKernel> vendor_kernels(const PoolProblem& problem) = 0;

@@ -9,9 +9,7 @@
 namespace matdyno {
 namespace {
 
-/// A GPU's library may compile its kernels for each problem, in about this time.
-constexpr double compile_s = 1;
-constexpr std::size_t prepared_together = 6;
+constexpr std::size_t largest_2d = 2, largest_3d = 5;
 
 /// The options that a preset stands for.
 Json preset_options(const DeviceInfo& device, const std::string& preset) {
@@ -25,6 +23,9 @@ Json preset_options(const DeviceInfo& device, const std::string& preset) {
   if (preset == "quick") {
     // On most CPUs the rival has only fp32.
     add(PoolOp::max, device.is_cpu() ? Type::fp32 : Type::fp16);
+    // A GPU's library takes a second or so to compile its kernels for each problem.
+    Json& problems = options["problems"];
+    if (!device.is_cpu()) problems = {problems[largest_2d], problems[largest_3d]};
     options["budget_s"] = 0.1;
     return options;
   }
@@ -47,7 +48,8 @@ double expected_seconds(const Bench& bench, const PoolGeometry& g, std::size_t c
   const double reference_s = taps / 2e8 + bytes / 5e8;
   const double launch_s = taps / (device.is_cpu() ? 1e9 : 1e11);
   const double case_s = bench.timing_policy().expected_s(launch_s) + bytes / 1e9 + 0.1;
-  return reference_s + case_s * static_cast<double>(cases);
+  const double compile_s = device.is_cpu() ? 0 : 2;
+  return reference_s + compile_s + case_s * static_cast<double>(cases);
 }
 
 /// The variants that get a case each. An empty name stands for the default.
@@ -87,10 +89,6 @@ std::vector<Task> plan_pool_tasks(const Bench& bench, const Json& options) {
   std::vector<Task> tasks;
   for (const Json& problem : chosen.at("problems")) {
     tasks.push_back(task_for(bench, problem, chosen));
-    if (bench.device.info().is_cpu()) continue;
-    Task& first = tasks[(tasks.size() - 1) / prepared_together * prepared_together];
-    first.options["prepare"].push_back(problem);
-    first.expected_s += compile_s;
   }
   return tasks;
 }

@@ -71,10 +71,6 @@ class PoolRace {
 
   PoolKernel choose_kernel(std::size_t index) {
     if (is_own(index)) return own_kernel(task_.cases[index].value("variant", ""));
-    std::vector<PoolProblem> next;
-    for (const Json& params : task_.options.value("prepare", Json::array()))
-      next.push_back(pool_problem_from(params));
-    if (!next.empty()) backend_.prepare_vendor(next);
     const std::vector<PoolKernel> kernels = backend_.vendor_kernels(problem_);
     std::vector<Contender> candidates;
     candidates.reserve(kernels.size());

@@ -44,7 +44,7 @@ cudnnDataType_t cudnn_type(Type type) {
   return type == Type::bf16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_HALF;
 }
 
-PendingKernels cudnn_pool_kernels(const Cudnn& cudnn, const PoolProblem& problem) {
+std::vector<PoolKernel> cudnn_pool_kernels(const Cudnn& cudnn, const PoolProblem& problem) {
   const RivalView view = rival_view(problem, "cuDNN");
   if (view.is_dilated()) throw Unsupported("cuDNN has no dilated pooling");
   const PoolGeometry geometry = geometry_of(problem);
@@ -53,17 +53,13 @@ PendingKernels cudnn_pool_kernels(const Cudnn& cudnn, const PoolProblem& problem
     throw Unsupported("cuDNN pools tensors of fewer than 2^31 elements");
   }
 
-  const auto add_classic = [&cudnn, view, type = problem.type](PendingKernels from_graph) {
-    std::vector<PoolKernel> kernels = from_graph.get();
-    try {
-      kernels.push_back(classic_pool_kernel(cudnn, view, type));
-    } catch (const Unsupported&) {
-      if (kernels.empty()) throw;
-    }
-    return kernels;
-  };
-  return std::async(std::launch::deferred, add_classic,
-                    graph_pool_kernels(cudnn, view, problem.type));
+  std::vector<PoolKernel> kernels = graph_pool_kernels(cudnn, view, problem.type);
+  try {
+    kernels.push_back(classic_pool_kernel(cudnn, view, problem.type));
+  } catch (const Unsupported&) {
+    if (kernels.empty()) throw;
+  }
+  return kernels;
 }
 
 }  // namespace matdyno::cuda

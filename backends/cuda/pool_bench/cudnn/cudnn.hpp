@@ -2,7 +2,6 @@
 
 #include <cudnn.h>
 
-#include <future>
 #include <memory>
 #include <string>
 #include <vector>
@@ -44,13 +43,11 @@ cudnnDataType_t cudnn_type(Type type);
 /// `cudnnPoolingForward`.
 PoolKernel classic_pool_kernel(const Cudnn& cudnn, const RivalView& view, Type type);
 
-/// Kernels that other threads are compiling. `cudnn` must outlive them.
-using PendingKernels = std::future<std::vector<PoolKernel>>;
+/// The engines that the graph interface proposes. cuDNN compiles each in about 0.3 s, one at a time
+/// even when several threads ask.
+std::vector<PoolKernel> graph_pool_kernels(const Cudnn& cudnn, const RivalView& view, Type type);
 
-/// The engines that the graph interface proposes.
-PendingKernels graph_pool_kernels(const Cudnn& cudnn, const RivalView& view, Type type);
-
-/// Those of both interfaces, as neither is always the faster.
-PendingKernels cudnn_pool_kernels(const Cudnn& cudnn, const PoolProblem& problem);
+/// Those of both interfaces, as neither is always the faster. `cudnn` must outlive them.
+std::vector<PoolKernel> cudnn_pool_kernels(const Cudnn& cudnn, const PoolProblem& problem);
 
 }  // namespace matdyno::cuda

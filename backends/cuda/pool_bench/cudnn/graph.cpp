@@ -1,10 +1,7 @@
 #include <fmt/format.h>
 
-#include <future>
 #include <iterator>
-#include <optional>
 
-#include "backends/cuda/gemm/status.hpp"
 #include "backends/cuda/pool_bench/cudnn/cudnn.hpp"
 
 namespace matdyno::cuda {
@@ -128,7 +125,6 @@ std::vector<Node> proposals(const Cudnn& cudnn, const Node& graph, cudnnBackendH
 }
 
 Node compile(const Cudnn& cudnn, const Node& configuration) {
-  require_success(cudaSetDevice(cudnn.device().ordinal()), "select the device");
   return Node(cudnn, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
       .set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration)
       .set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, cudnn.handle())
@@ -167,29 +163,22 @@ void unless_refused(Step step) {
 
 }  // namespace
 
-PendingKernels graph_pool_kernels(const Cudnn& cudnn, const RivalView& view, Type type) {
-  std::optional<Node> graph;
-  std::vector<std::pair<std::string, std::shared_future<Node>>> plans;
+std::vector<PoolKernel> graph_pool_kernels(const Cudnn& cudnn, const RivalView& view, Type type) {
+  std::vector<PoolKernel> kernels;
   for (const auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
     unless_refused([&] {
-      if (!graph) graph = operation_graph(cudnn, view, type);
+      const Node graph = operation_graph(cudnn, view, type);
       const char* source = mode == CUDNN_HEUR_MODE_A ? "heuristic" : "fallback";
       int rank = 0;
-      for (const Node& configuration : proposals(cudnn, *graph, mode)) {
-        plans.emplace_back(
-            fmt::format("graph, {} {}", source, ++rank),
-            std::async(std::launch::async, compile, std::cref(cudnn), configuration));
+      for (const Node& configuration : proposals(cudnn, graph, mode)) {
+        const std::string name = fmt::format("graph, {} {}", source, ++rank);
+        unless_refused([&] {
+          kernels.push_back(kernel_of(cudnn, graph, compile(cudnn, configuration), name));
+        });
       }
     });
   }
-  return std::async(std::launch::deferred, [&cudnn, graph, plans] {
-    std::vector<PoolKernel> kernels;
-    for (const auto& plan : plans) {
-      unless_refused(
-          [&] { kernels.push_back(kernel_of(cudnn, *graph, plan.second.get(), plan.first)); });
-    }
-    return kernels;
-  });
+  return kernels;
 }
 
 }  // namespace matdyno::cuda
