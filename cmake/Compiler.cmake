@@ -15,6 +15,10 @@ endif()
 
 # Designated initialisers leave the other members at their defaults on purpose.
 set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It fires on any look-up in a static table that is given a temporary key.
+  list(APPEND warnings -Wno-dangling-reference)
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings};-Wpedantic>")
 add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall>")
 if(MATDYNO_WERROR)
