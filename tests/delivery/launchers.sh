@@ -60,7 +60,7 @@ if [[ $launcher == slurm ]]; then
   start_slurm
   launch=(srun --ntasks 2)
 else
-  launch=(mpirun --allow-run-as-root --oversubscribe --bind-to none -n 2)
+  launch=(mpirun --allow-run-as-root --oversubscribe --bind-to none --mca oob_tcp_if_include lo -n 2)
 fi
 if timeout 120 "${launch[@]}" bin/matdyno check --duration 3 --deadline 15 --out 'results/%j-%h-%r.jsonl'; then
   echo "the faulty devices passed"
