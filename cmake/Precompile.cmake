@@ -1,0 +1,23 @@
+# Half the time of compiling a host file goes to the same few headers. ccache cannot share
+# precompiled ones, and saves more where it is installed.
+if(CCACHE)
+  return()
+endif()
+
+set(common_headers <nlohmann/json.hpp> <fmt/format.h> <algorithm> <chrono> <filesystem> <functional>
+                   <map> <memory> <optional> <set> <span> <thread> <vector>)
+foreach(part IN ITEMS cli cpu measure report results suites supervise)
+  target_precompile_headers(matdyno_${part} PRIVATE ${common_headers})
+endforeach()
+
+if(MATDYNO_TESTS)
+  target_precompile_headers(test-basics PRIVATE ${common_headers} <gmock/gmock.h>)
+  matdyno_targets_under(tests "${PROJECT_SOURCE_DIR}/tests")
+  list(FILTER tests INCLUDE REGEX "^test-")
+  list(REMOVE_ITEM tests test-basics)
+  foreach(test IN LISTS tests)
+    target_precompile_headers(${test} REUSE_FROM test-basics)
+    # A test with flags of its own compiles the headers anew.
+    target_compile_options(${test} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-error=invalid-pch>)
+  endforeach()
+endif()
