@@ -151,6 +151,17 @@ TEST_P(PoolKernels, ReachOutputsBeyond2To31) {
 
 INSTANTIATE_TEST_SUITE_P(Devices, PoolKernels, OnDevice::ids(), OnDevice::name);
 
+TEST(CpuPool, TheFallbackMatchesTheReference) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const PoolProblem problem = random_pool_problem(seed);
+    const auto input = random_pool_input(problem, static_cast<Values>(seed % 3), seed);
+    PoolResult result(geometry_of(problem));
+    cpu::plan_pool(problem, cpu::pool_variants().back())
+        ->run({input.data(), result.values.data(), result.indices.data()});
+    ASSERT_EQ(PoolJudge(problem, input).judge_own(result).reason, "") << "seed " << seed;
+  }
+}
+
 TEST(CpuPool, ReachesInputsAndIndicesBeyond2To32) {
   constexpr std::int64_t side = 70001;
   PoolProblem problem = make_pool_problem(PoolOp::max, Type::bf16, {1, side, side, 1}, 2, side - 2);

@@ -14,7 +14,10 @@ class CpuPoolBackend final : public PoolBackend {
   explicit CpuPoolBackend(Team& team) : team_(team) {}
 
   std::vector<std::string> variants(const PoolProblem& /*problem*/) override {
-    return pool_variants();
+    std::vector<std::string> names = pool_variants();
+    // Beside a vector kernel the fallback is never chosen, and timing it would take minutes.
+    if (names.size() > 1) names.pop_back();
+    return names;
   }
 
   PoolKernel own_kernel(const PoolProblem& problem, const std::string& variant) override {
