@@ -101,7 +101,9 @@ CaseRecord sample_cycles(Probe& probe, const SweepDefaults& defaults, const Sett
 
 CaseRecord measure_cell(Probe& probe, const Instruction& instruction, ProbeShape shape,
                         const SweepDefaults& defaults, const Settings& settings) {
-  CaseRecord record = sample_cycles(probe, defaults, settings);
+  CaseRecord record =
+      sample_cycles(probe, defaults, settings,
+                    defaults.lengthenings > 0 ? Unsettled::long_runs : Unsettled::differences);
   const double fma_per_round = instruction.fma * shape.ilp * shape.warps / instruction.warps;
   if (record.ok()) add_rate(record, fma_per_round, instruction.limit, probe.clock_uncertainty());
   record.details["type"] = instruction.type;
