@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/file.hpp"
 #include "core/text.hpp"
 #include "matdyno/error.hpp"
@@ -10,6 +12,9 @@ namespace matdyno {
 namespace {
 
 Json parse_line(std::string_view line) {
+  // Watching the depth slows parsing, and most lines have too few brackets to need it.
+  const auto brackets = std::ranges::count_if(line, [](char c) { return c == '[' || c == '{'; });
+  if (brackets <= max_results_nesting) return Json::parse(line, nullptr, false);
   const auto limit_nesting = [](int depth, Json::parse_event_t, const Json&) {
     if (depth > max_results_nesting) {
       throw InputError(fmt::format("values nest deeper than {} levels", max_results_nesting));
