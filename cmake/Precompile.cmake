@@ -18,6 +18,6 @@ if(MATDYNO_TESTS)
   foreach(test IN LISTS tests)
     target_precompile_headers(${test} REUSE_FROM test-basics)
     # A test with flags of its own compiles the headers anew.
-    target_compile_options(${test} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-error=invalid-pch>)
+    set_target_properties(${test} PROPERTIES PCH_WARN_INVALID OFF)
   endforeach()
 endif()
