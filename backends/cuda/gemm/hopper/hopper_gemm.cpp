@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "backends/cuda/gemm/attribute.hpp"
 #include "backends/cuda/gemm/hopper/kernels.hpp"
 #include "backends/cuda/gemm/hopper/launch.hpp"
 #include "backends/cuda/gemm/hopper/params.hpp"
@@ -171,27 +172,20 @@ class HopperGemm final : public Gemm {
 }  // namespace
 
 std::optional<Hardware> current_hardware() {
-  int device = 0;
-  require_success(cudaGetDevice(&device), "find the current device");
-  const auto attribute = [&](cudaDeviceAttr which) {
-    int value = 0;
-    require_success(cudaDeviceGetAttribute(&value, which, device), "query the device");
-    return value;
-  };
-  if (attribute(cudaDevAttrComputeCapabilityMajor) != 9) return std::nullopt;
+  if (current_attribute(cudaDevAttrComputeCapabilityMajor) != 9) return std::nullopt;
 
   const Tile tile = tiles.front();
   const auto clusters_of = [&](unsigned size) {
     return EarlyLaunch(dim3(size), dim3(size), tile.threads(), max_shared_bytes)
         .resident_clusters(load_kernel(Math::bf16, tile));
   };
-  const double transfers_per_s = 2e3 * attribute(cudaDevAttrMemoryClockRate);
-  return Hardware{
-      .sms = attribute(cudaDevAttrMultiProcessorCount),
-      .pairs = clusters_of(2),
-      .quads = clusters_of(4),
-      .l2_bytes = static_cast<double>(attribute(cudaDevAttrL2CacheSize)),
-      .memory_bytes_per_s = transfers_per_s * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8};
+  const double transfers_per_s = 2e3 * current_attribute(cudaDevAttrMemoryClockRate);
+  return Hardware{.sms = current_attribute(cudaDevAttrMultiProcessorCount),
+                  .pairs = clusters_of(2),
+                  .quads = clusters_of(4),
+                  .l2_bytes = static_cast<double>(current_attribute(cudaDevAttrL2CacheSize)),
+                  .memory_bytes_per_s =
+                      transfers_per_s * current_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8};
 }
 
 bool accepts(const Plan& plan, const GemmOperands& operands) {

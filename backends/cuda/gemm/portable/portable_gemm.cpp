@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "backends/cuda/gemm/attribute.hpp"
 #include "backends/cuda/gemm/portable/choice.hpp"
 #include "backends/cuda/gemm/repack.hpp"
 #include "backends/cuda/gemm/status.hpp"
@@ -19,21 +20,14 @@ const void* symbol_of(const gpu::TiledKernel& kernel) {
 }
 
 portable::Gpu current_gpu() {
-  int device = 0;
-  require_success(cudaGetDevice(&device), "find the current device");
-  const auto attribute = [&](cudaDeviceAttr which) {
-    int value = 0;
-    require_success(cudaDeviceGetAttribute(&value, which, device), "query the device");
-    return value;
-  };
   cudaFuncAttributes code{};
   require_success(cudaFuncGetAttributes(&code, symbol_of(gpu::fma_kernels(Type::fp32).back())),
                   "load the GEMM kernels");
-  return {.arch = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
-                  attribute(cudaDevAttrComputeCapabilityMinor),
+  return {.arch = 10 * current_attribute(cudaDevAttrComputeCapabilityMajor) +
+                  current_attribute(cudaDevAttrComputeCapabilityMinor),
           .code_arch = code.ptxVersion,
-          .chip = {.units = attribute(cudaDevAttrMultiProcessorCount),
-                   .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)}};
+          .chip = {.units = current_attribute(cudaDevAttrMultiProcessorCount),
+                   .shared_bytes = current_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)}};
 }
 
 class PortableGemm final : public Gemm {

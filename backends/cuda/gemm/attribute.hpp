@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "backends/cuda/gemm/status.hpp"
+
+namespace matdyno::cuda {
+
+/// Of the device that is current on this thread.
+inline int current_attribute(cudaDeviceAttr which) {
+  int device = 0;
+  int value = 0;
+  require_success(cudaGetDevice(&device), "find the current device");
+  require_success(cudaDeviceGetAttribute(&value, which, device), "query the device");
+  return value;
+}
+
+}  // namespace matdyno::cuda
