@@ -9,7 +9,7 @@ matdyno_library(matdyno_measure FOLDERS device measure PLUMBING LINK matdyno_ene
 matdyno_library(matdyno_suites FOLDERS suites suites/* PLUMBING
                 LINK matdyno_measure matdyno_numerics_lab)
 matdyno_library(matdyno_worker FOLDERS worker PLUMBING LINK matdyno_suites)
-matdyno_library(matdyno_report FOLDERS report PLUMBING LINK matdyno_measure)
+matdyno_library(matdyno_report FOLDERS report PLUMBING LINK matdyno_energy)
 matdyno_library(matdyno_supervise FOLDERS supervise PLUMBING LINK matdyno_energy)
 
 set(stamp "${CMAKE_CURRENT_BINARY_DIR}/stamp.cpp")
