@@ -52,6 +52,7 @@ struct ProbeShape {
 };
 
 /// When one warp ran its loop. Cycle counts compare within a unit, nanoseconds across the device.
+/// Where kernels can read no clock, one span without cycles stands for the whole launch.
 struct WarpSpan {
   int unit = 0;
   int block = 0;
@@ -120,6 +121,7 @@ class InstructionFacet : public Facet {
   /// Every row, the unsupported ones included.
   [[nodiscard]] virtual std::vector<Instruction> catalogue() const = 0;
 
+  /// Throws `Unsupported` where probes cannot count cycles, which leaves them to `peak`.
   [[nodiscard]] virtual SweepDefaults sweep_defaults() const = 0;
 
   /// Whole-device plans. A CPU also gives each with `blocks` = 1, for one core.

@@ -2,6 +2,8 @@
 
 namespace matdyno {
 
+bool DeviceInfo::is_cpu() const { return id == "cpu" || properties.value("type", "") == "cpu"; }
+
 std::optional<double> DeviceInfo::fma_per_cycle(std::string_view unit,
                                                 std::string_view type) const {
   for (const auto& rate : rates) {

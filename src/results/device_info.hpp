@@ -39,7 +39,8 @@ struct DeviceInfo {
   /// A key's ending (`_bytes`, `_hz`, `_w`, `_bytes_per_s`) says how its value is printed.
   Json properties = Json::object();
 
-  [[nodiscard]] bool is_cpu() const { return id == "cpu"; }
+  /// Also when a GPU's back end drives it, and says so in the property `type`.
+  [[nodiscard]] bool is_cpu() const;
 
   /// Of one SM, CU or core. Nothing when unknown.
   [[nodiscard]] std::optional<double> fma_per_cycle(std::string_view unit,

@@ -48,6 +48,9 @@ class GemmBackend : public Facet {
   virtual GemmTally check(const GemmProblem& problem, const GemmOperands& operands,
                           const GemmTolerance& tolerance) = 0;
 
+  /// Whether `check` takes the host's time, and not the device's.
+  [[nodiscard]] virtual bool checks_on_host() const { return false; }
+
   /// The queue that a user's kernel must launch on. Null on a CPU.
   virtual void* stream() { return nullptr; }
 };

@@ -59,8 +59,8 @@ Work gemm_work(const DeviceInfo& device, const GemmSetup& setup) {
             .bytes = (inputs + outputs) * p.batch,
             .limit_ops_per_cycle = std::max(ops_per_cycle(device, "matrix", name_of(p.input)),
                                             ops_per_cycle(device, "fma", name_of(p.input)))};
-  // Some CPUs multiply bf16 faster by widening it than by their own instruction for it.
-  if (device.is_cpu() && p.input == Type::bf16 && work.limit_ops_per_cycle) {
+  // Some CPUs multiply 16-bit types faster by widening them than by their own instructions.
+  if (device.is_cpu() && size_of(p.input) == 2 && work.limit_ops_per_cycle) {
     work.limit_ops_per_cycle =
         std::max(work.limit_ops_per_cycle, ops_per_cycle(device, "fma", "fp32"));
   }

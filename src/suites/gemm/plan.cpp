@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "core/text.hpp"
 #include "suites/gemm/backend.hpp"
@@ -15,12 +16,13 @@ Json square(Type type, std::int64_t size) {
 }
 
 // The reference is summed in fp64, which graphics cards do slowly.
-bool checks_quickly(const DeviceInfo& device) {
-  return !device.is_cpu() && device.fma_per_cycle("fma", "fp64") >= 32;
+bool checks_quickly(Device& device) {
+  return !device.info().is_cpu() && device.info().fma_per_cycle("fma", "fp64") >= 32 &&
+         !device.facet<GemmBackend>().checks_on_host();
 }
 
 /// The main job's problems: every type that the device has, at a size that fills it.
-Json preset_problems(const DeviceInfo& device, bool full) {
+Json preset_problems(const DeviceInfo& device, bool quick_checks, bool full) {
   std::int64_t size = 4096;
   if (device.is_cpu()) size = device.units <= 4 ? 1024 : 2048;
   Json problems = Json::array();
@@ -34,20 +36,19 @@ Json preset_problems(const DeviceInfo& device, bool full) {
       problems.push_back(square(type, smaller));
     }
     problems.push_back(square(type, size));
-    if (full || (checks_quickly(device) && size_of(type) <= 2))
-      problems.push_back(square(type, 2 * size));
+    if (full || (quick_checks && size_of(type) <= 2)) problems.push_back(square(type, 2 * size));
   }
   return problems;
 }
 
 /// Few enough for the main job, as each takes seconds.
-Json sustained_problems(const DeviceInfo& device) {
+Json sustained_problems(const DeviceInfo& device, bool quick_checks) {
   if (device.is_cpu()) return Json::array({square(Type::fp32, device.units <= 4 ? 1024 : 2048)});
   Json problems = Json::array({square(Type::fp32, 4096)});
   for (const auto& [type, older] : {std::pair{Type::bf16, Type::fp16}, {Type::e4m3, Type::int8}}) {
     const Type chosen = device.fma_per_cycle("matrix", name_of(type)) ? type : older;
     if (device.fma_per_cycle("matrix", name_of(chosen)))
-      problems.push_back(square(chosen, checks_quickly(device) ? 8192 : 4096));
+      problems.push_back(square(chosen, quick_checks ? 8192 : 4096));
   }
   return problems;
 }
@@ -65,8 +66,12 @@ double expected_seconds(const Bench& bench, const GemmSetup& setup) {
     return 2 * work.ops / (limit.value_or(modest_ops_per_cycle) * clock_hz) + memory_s;
   };
   const double launch_s = seconds_at(work.limit_ops_per_cycle);
-  const double checks_s = (setup.problem.input == Type::fp64 ? 6 : 2) *
-                          seconds_at(ops_per_cycle(device, "fma", "fp64"));
+  const double checking_ops_per_cycle =
+      bench.device.facet<GemmBackend>().checks_on_host()
+          ? 8.0 * std::thread::hardware_concurrency()
+          : ops_per_cycle(device, "fma", "fp64").value_or(modest_ops_per_cycle);
+  const double checks_s =
+      (setup.problem.input == Type::fp64 ? 6 : 2) * seconds_at(checking_ops_per_cycle);
   const double tuning_s = device.is_cpu() ? 5 * launch_s : 0.2 + 40 * launch_s;
   return tuning_s + bench.timing_policy().expected_s(launch_s) + checks_s + 20 * memory_s;
 }
@@ -119,9 +124,9 @@ std::vector<Task> plan_gemm_tasks(const Bench& bench, const Json& options) {
   const std::string preset = options.value("preset", "");
   Json problems = options.value("problems", Json::array());
   if (preset == "sustained") {
-    problems = sustained_problems(bench.device.info());
+    problems = sustained_problems(bench.device.info(), checks_quickly(bench.device));
   } else if (!preset.empty()) {
-    problems = preset_problems(bench.device.info(), preset == "full");
+    problems = preset_problems(bench.device.info(), checks_quickly(bench.device), preset == "full");
   }
   std::vector<Task> tasks;
   for (const Json& problem : problems) tasks.push_back(task_for(bench, problem, options));

@@ -85,7 +85,7 @@ CaseRecord measure_peak(const Bench& bench, const PeakPlan& plan, const PeakOpti
                          {"ilp", shape.ilp},
                          {"iterations", iterations}});
   add_proof(record, instruction, *probe);
-  if (record.ok()) {
+  if (record.ok() && elapsed_cycles(spans) > 0) {
     activity.add_metrics(record);
     add_warp_statistics(record, cycles_per_round(spans, rounds));
     if (options.trace) record.details["timeline"] = activity.blocks();
