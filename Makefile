@@ -1,5 +1,5 @@
 # Shortcuts over CMake's presets. ARGS goes to the program, as in: make run ARGS=--full
-.PHONY: run test build build-tests setup test-slow sanitize lint clean
+.PHONY: run test build build-tests setup toolchains test-slow sanitize lint clean
 
 run: build
 	build/bin/matdyno run $(ARGS)
@@ -19,6 +19,9 @@ build-tests: build
 
 setup:
 	scripts/setup
+
+toolchains: setup
+	$(foreach script,$(wildcard scripts/toolchain-*),$(script) &&) true
 
 sanitize: setup
 	cmake --preset sanitize

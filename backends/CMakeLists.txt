@@ -8,3 +8,11 @@ if(MATDYNO_HAS_CUDA)
 else()
   message(STATUS "Back end cuda: not built, because ${MATDYNO_NO_CUDA_REASON}")
 endif()
+
+# Its parts that need no ROCm are always built, for their tests.
+matdyno_add_parts(hip)
+if(MATDYNO_HAS_HIP)
+  message(STATUS "Back end hip: built with ${MATDYNO_ROCM_ROOT} for ${MATDYNO_HIP_ARCHITECTURES}")
+else()
+  message(STATUS "Back end hip: not built, because ${MATDYNO_NO_HIP_REASON}")
+endif()

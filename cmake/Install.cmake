@@ -7,6 +7,9 @@ if(MATDYNO_HAS_CUDA)
   list(APPEND programs worker-cuda)
   list(APPEND libraries matdyno_cuda_gemm matdyno_cuda_pool)
 endif()
+if(MATDYNO_HAS_HIP)
+  list(APPEND programs worker-hip)
+endif()
 
 # Libraries from outside the system's folders, such as conda's, are found where they were linked.
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

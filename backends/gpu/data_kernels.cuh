@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "backends/gpu/runtime.hpp"
 #include "core/fill.hpp"
 #include "core/formats.hpp"
 

@@ -15,19 +15,34 @@
 namespace matdyno {
 namespace {
 
+constexpr int amd_vendor = 0x1002;
+
+/// By PCI device id: MI100; MI200; then Radeon RX 7000, MI300 and later. Older cards, and the
+/// graphics inside a Ryzen, leave the CPU as the default.
+bool is_amd_matrix_gpu(int id) {
+  return (id >= 0x7388 && id <= 0x7390) || (id >= 0x7408 && id <= 0x7410) ||
+         (id >= 0x7440 && id <= 0x75FF);
+}
+
 struct KnownBackend {
   const char* name;
   int pci_vendor = 0;
-  const char* visibility_variable = nullptr;  ///< With which a user or scheduler hides devices.
+  /// With which a user or scheduler hides devices.
+  std::array<const char*, 3> visibility_variables{};
 };
 
 constexpr std::array known_backends{
-    KnownBackend{"cuda", 0x10DE, "CUDA_VISIBLE_DEVICES"},
+    KnownBackend{"cuda", 0x10DE, {"CUDA_VISIBLE_DEVICES"}},
+    KnownBackend{
+        "hip", amd_vendor, {"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}},
     KnownBackend{"cpu"},
 };
 
 bool is_installed_in_machine(const KnownBackend& backend) {
-  return backend.pci_vendor != 0 && std::getenv(backend.visibility_variable) == nullptr &&
+  const auto is_set = [](const char* name) {
+    return name != nullptr && std::getenv(name) != nullptr;
+  };
+  return backend.pci_vendor != 0 && std::ranges::none_of(backend.visibility_variables, is_set) &&
          has_pci_gpu("/sys/bus/pci/devices", backend.pci_vendor);
 }
 
@@ -159,6 +174,7 @@ std::vector<DeviceInfo> with_sensor_mates(const DeviceInfo& device, double timeo
 
 bool has_pci_gpu(const std::filesystem::path& pci_devices, int vendor) {
   constexpr int display_class = 0x03;
+  constexpr int accelerator_class = 0x12;
   const auto read_hex = [](const std::filesystem::path& file) {
     int value = 0;
     std::ifstream(file) >> std::hex >> value;
@@ -166,8 +182,11 @@ bool has_pci_gpu(const std::filesystem::path& pci_devices, int vendor) {
   };
   std::error_code no_bus;
   for (const auto& device : std::filesystem::directory_iterator(pci_devices, no_bus)) {
-    if (read_hex(device.path() / "vendor") == vendor &&
-        read_hex(device.path() / "class") >> 16 == display_class) {
+    if (read_hex(device.path() / "vendor") != vendor) continue;
+    const int kind = read_hex(device.path() / "class") >> 16;
+    if (vendor == amd_vendor ? (kind == display_class || kind == accelerator_class) &&
+                                   is_amd_matrix_gpu(read_hex(device.path() / "device"))
+                             : kind == display_class) {
       return true;
     }
   }

@@ -1,4 +1,5 @@
-matdyno_library(matdyno_cuda_device FOLDERS . PLUMBING LINK matdyno_measure CUDA::cudart_static)
+matdyno_library(matdyno_cuda_device FOLDERS . ../../gpu/device PLUMBING
+                LINK matdyno_measure CUDA::cudart_static)
 # After the toolkit's own headers: the folder may hold parts of another CUDA version.
 target_compile_options(matdyno_cuda_device PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-idirafter${MATDYNO_NVML_INCLUDE_DIR}>")

@@ -1,0 +1,9 @@
+matdyno_add_parts(*)
+if(NOT MATDYNO_HAS_HIP)
+  return()
+endif()
+
+matdyno_library(matdyno_hip FOLDERS worker PLUMBING LINK
+  matdyno_hip_device
+)
+matdyno_worker(hip main.cpp matdyno_hip)

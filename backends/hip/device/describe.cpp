@@ -1,0 +1,148 @@
+#include "backends/hip/device/describe.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "backends/gpu/runtime.hpp"
+#include "core/text.hpp"
+
+namespace matdyno::hip {
+namespace {
+
+using gpu::require_success;
+
+/// What the runtime does not tell.
+struct Chip {
+  std::string_view arch;
+  /// Transfers in a cycle of the memory clock that the driver reports; 0 for the host's memory.
+  int memory_transfers = 0;
+  int infinity_cache_mib = 0;  ///< Of the largest product.
+  /// A device with fewer units is a partition, whose share of the memory bus is not published.
+  int least_units = 0;
+};
+
+constexpr std::array chips{
+    Chip{"gfx908", 2},           Chip{"gfx90a", 2},       Chip{"gfx942", 4, 256, 228},
+    Chip{"gfx950", 4, 256, 256}, Chip{"gfx1100", 16, 96}, Chip{"gfx1101", 16, 64},
+    Chip{"gfx1102", 16, 32},     Chip{"gfx1151", 0, 32},  Chip{"gfx1200", 16, 32},
+    Chip{"gfx1201", 16, 64},
+};
+
+Chip chip_of(std::string_view arch) {
+  const auto* found = std::ranges::find(chips, arch, &Chip::arch);
+  return found == chips.end() ? Chip{} : *found;
+}
+
+/// "gfx90a" of "gfx90a:sramecc+:xnack-".
+std::string_view without_features(std::string_view target) {
+  return target.substr(0, target.find(':'));
+}
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 10'000'000, version / 100'000 % 100);
+}
+
+/// Spelled as ROCR_VISIBLE_DEVICES takes it. Empty for a card without one.
+std::string uuid_of(int ordinal) {
+  hipUUID uuid{};
+  require_success(hipDeviceGetUuid(&uuid, ordinal), "read the device's UUID");
+  const std::string digits(uuid.bytes, sizeof uuid.bytes);
+  const bool is_hex = digits.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return is_hex ? "GPU-" + digits : "";
+}
+
+double wall_clock_hz(int ordinal, std::string_view arch) {
+  int khz = 0;
+  require_success(hipDeviceGetAttribute(&khz, hipDeviceAttributeWallClockRate, ordinal),
+                  "read the device's properties");
+  if (khz > 0) return 1e3 * khz;
+  // Older drivers do not say.
+  return arch == "gfx908" || arch == "gfx90a" ? 25e6 : 100e6;
+}
+
+Json properties_of(const hipDeviceProp_t& card, int ordinal) {
+  int runtime = 0;
+  require_success(hipRuntimeGetVersion(&runtime), "read the runtime's version");
+  return {
+      {"target", card.gcnArchName},
+      {"memory_clock_hz", 1e3 * card.memoryClockRate},
+      {"memory_bus_bits", card.memoryBusWidth},
+      {"wall_clock_hz", wall_clock_hz(ordinal, without_features(card.gcnArchName))},
+      {"shared_memory_per_block_bytes", card.sharedMemPerBlock},
+      {"threads_per_block", card.maxThreadsPerBlock},
+      {"warp_size", card.warpSize},
+      {"pci_address",
+       fmt::format("{:04x}:{:02x}:{:02x}.0", card.pciDomainID, card.pciBusID, card.pciDeviceID)},
+      {"hip_runtime", version_text(runtime)},
+      {"hip_headers", version_text(HIP_VERSION)},
+  };
+}
+
+bool has_kernels_for(const DeviceInfo& device) {
+  return std::ranges::count(split(MATDYNO_HIP_ARCHITECTURES, ','), device.arch, without_features) >
+         0;
+}
+
+std::string why_no_device() {
+  if (access("/dev/kfd", R_OK | W_OK) == 0) return "the AMD driver shows no GPU";
+  if (errno == ENOENT) return "no AMD driver is loaded: there is no /dev/kfd";
+  return fmt::format("/dev/kfd cannot be opened ({}); its group, usually render, may use it",
+                     std::strerror(errno));
+}
+
+}  // namespace
+
+DeviceInfo describe(int ordinal) {
+  hipDeviceProp_t card{};
+  require_success(hipGetDeviceProperties(&card, ordinal), "read the device's properties");
+  const std::string arch(without_features(card.gcnArchName));
+  DeviceInfo info{.id = fmt::format("hip:{}", ordinal),
+                  .name = card.name[0] == 0 ? "AMD " + arch : card.name,
+                  .uuid = uuid_of(ordinal),
+                  .arch = arch,
+                  .units = card.multiProcessorCount,
+                  // On RDNA the runtime counts pairs of CUs.
+                  .unit_name = card.warpSize == 32 ? "WGP" : "CU",
+                  .top_clock_hz = 1e3 * card.clockRate,
+                  .memory_bytes = static_cast<std::int64_t>(card.totalGlobalMem),
+                  .caches = {{"L2", card.l2CacheSize}},
+                  .properties = properties_of(card, ordinal)};
+  const Chip chip = chip_of(arch);
+  if (chip.infinity_cache_mib > 0)
+    info.caches.push_back({"L3", std::int64_t{chip.infinity_cache_mib} << 20});
+  info.last_level_cache_bytes = info.caches.back().bytes;
+  if (info.units >= chip.least_units)
+    info.memory_bytes_per_s =
+        1e3 * card.memoryClockRate * chip.memory_transfers * card.memoryBusWidth / 8;
+  return info;
+}
+
+std::vector<DeviceInfo> discover() {
+  int count = 0;
+  const hipError_t status = hipGetDeviceCount(&count);
+  if (status == hipErrorNoDevice) throw Unsupported(why_no_device());
+  require_success(status, "start the AMD driver");
+
+  std::vector<DeviceInfo> devices;
+  std::string left_out;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    DeviceInfo device = describe(ordinal);
+    if (has_kernels_for(device)) {
+      devices.push_back(std::move(device));
+    } else {
+      left_out = device.arch;
+    }
+  }
+  if (devices.empty() && !left_out.empty()) {
+    throw Unsupported(fmt::format("the GPU is a {}, and MATDYNO_HIP_ARCHITECTURES was {}", left_out,
+                                  MATDYNO_HIP_ARCHITECTURES));
+  }
+  return devices;
+}
+
+}  // namespace matdyno::hip

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "device/device.hpp"
+
+namespace matdyno::hip {
+
+/// The device with an id such as "hip:0", and all its facets.
+std::unique_ptr<Device> open_device(const std::string& id);
+
+}  // namespace matdyno::hip

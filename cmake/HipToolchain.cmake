@@ -1,0 +1,111 @@
+# Sets MATDYNO_HAS_HIP, or MATDYNO_NO_HIP_REASON. Kernels are compiled by a command of our own,
+# because CMake's HIP language finds only some of the ways in which ROCm is laid out, and because
+# CUDA compiles the same files.
+set(MATDYNO_HAS_HIP OFF)
+
+macro(matdyno_without_hip reason)
+  if(MATDYNO_HIP STREQUAL "ON")
+    message(FATAL_ERROR "MATDYNO_HIP is ON, but ${reason}")
+  endif()
+  set(MATDYNO_NO_HIP_REASON "${reason}")
+  return()
+endmacro()
+
+if(MATDYNO_HIP STREQUAL "OFF")
+  matdyno_without_hip("MATDYNO_HIP is OFF")
+endif()
+
+find_path(MATDYNO_ROCM_ROOT include/hip/hip_version.h HINTS ENV ROCM_PATH ENV HIP_PATH /opt/rocm
+          "${PROJECT_SOURCE_DIR}/.toolchains/hip" PATHS /usr DOC "ROCm's folder")
+if(NOT MATDYNO_ROCM_ROOT)
+  matdyno_without_hip("ROCm was not found under ROCM_PATH, in /opt/rocm or in /usr")
+endif()
+
+file(READ "${MATDYNO_ROCM_ROOT}/include/hip/hip_version.h" version_header)
+string(REGEX MATCH "_MAJOR ([0-9]+).*_MINOR ([0-9]+)\n" _ "${version_header}")
+set(hip_version "${CMAKE_MATCH_1}.${CMAKE_MATCH_2}")
+if(hip_version VERSION_LESS 5.7)
+  matdyno_without_hip("${MATDYNO_ROCM_ROOT} has HIP ${hip_version}, and 5.7 is needed")
+endif()
+
+find_library(MATDYNO_HIP_RUNTIME amdhip64 HINTS "${MATDYNO_ROCM_ROOT}" PATH_SUFFIXES lib lib64)
+find_program(MATDYNO_HIP_COMPILER clang++ PATHS "${MATDYNO_ROCM_ROOT}"
+             PATH_SUFFIXES llvm/bin lib/llvm/bin NO_DEFAULT_PATH)
+find_program(MATDYNO_HIP_COMPILER hipcc HINTS "${MATDYNO_ROCM_ROOT}/bin")
+if(NOT MATDYNO_HIP_RUNTIME OR NOT MATDYNO_HIP_COMPILER)
+  matdyno_without_hip("${MATDYNO_ROCM_ROOT} lacks libamdhip64.so or a compiler")
+endif()
+cmake_path(GET MATDYNO_HIP_RUNTIME PARENT_PATH MATDYNO_ROCM_LIBRARIES)
+set(MATDYNO_HIP_COMMAND "${MATDYNO_HIP_COMPILER}" -x hip "--rocm-path=${MATDYNO_ROCM_ROOT}")
+
+if(NOT MATDYNO_HIP_ARCHITECTURES)
+  # One chip of each generation and those in this machine, as far as the compiler knows them.
+  execute_process(COMMAND "${MATDYNO_ROCM_ROOT}/bin/rocm_agent_enumerator"
+                  OUTPUT_VARIABLE agents ERROR_QUIET TIMEOUT 20)
+  string(REGEX MATCHALL "gfx1[12][0-9][0-9]" wanted "${agents}")
+  list(PREPEND wanted gfx908 gfx90a gfx942 gfx950 gfx1100 gfx1201)
+  list(REMOVE_DUPLICATES wanted)
+  set(architectures)
+  foreach(architecture IN LISTS wanted)
+    execute_process(COMMAND ${MATDYNO_HIP_COMMAND} --offload-arch=${architecture} --cuda-device-only
+                            -nogpuinc -S /dev/null -o -
+                    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
+    if(NOT failed)
+      list(APPEND architectures ${architecture})
+    endif()
+  endforeach()
+  if(NOT architectures)
+    matdyno_without_hip("${MATDYNO_HIP_COMPILER} compiles for no GPU: ${complaint}")
+  endif()
+  set(MATDYNO_HIP_ARCHITECTURES "${architectures}" CACHE STRING "AMD GPUs to compile kernels for"
+      FORCE)
+endif()
+
+list(APPEND MATDYNO_HIP_COMMAND -std=c++20 -O3 -fPIC -Wall -D__HIP_PLATFORM_AMD__
+     "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/src" "-I${PROJECT_SOURCE_DIR}/include")
+if(MATDYNO_WERROR)
+  list(APPEND MATDYNO_HIP_COMMAND -Werror -Wno-unused-command-line-argument)
+endif()
+
+# ROCm's headers, for code that loads a library at run time.
+add_library(rocm::headers INTERFACE IMPORTED)
+target_include_directories(rocm::headers INTERFACE "${MATDYNO_ROCM_ROOT}/include")
+target_compile_definitions(rocm::headers INTERFACE __HIP_PLATFORM_AMD__
+                           MATDYNO_ROCM_ROOT="${MATDYNO_ROCM_ROOT}"
+                           MATDYNO_ROCM_LIBRARIES="${MATDYNO_ROCM_LIBRARIES}")
+
+add_library(rocm::runtime INTERFACE IMPORTED)
+target_link_libraries(rocm::runtime INTERFACE rocm::headers "${MATDYNO_HIP_RUNTIME}")
+# The runtime may come with a newer C++ library than the compiler's.
+target_link_options(rocm::runtime INTERFACE LINKER:--allow-shlib-undefined)
+
+# matdyno_hip_object(VARIABLE SOURCE [FLAG...]) compiles a .hip or .cu file for every architecture,
+# and sets VARIABLE to the object file.
+function(matdyno_hip_object variable source)
+  cmake_path(ABSOLUTE_PATH source NORMALIZE)
+  cmake_path(GET source FILENAME name)
+  set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
+  list(TRANSFORM MATDYNO_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE targets)
+  add_custom_command(OUTPUT "${object}" DEPENDS "${source}" DEPFILE "${object}.d" VERBATIM
+                     COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${MATDYNO_HIP_COMMAND} ${targets} ${ARGN}
+                             -MD -MF "${object}.d" -c "${source}" -o "${object}"
+                     COMMENT "Building HIP object ${name}.o")
+  set(${variable} "${object}" PARENT_SCOPE)
+endfunction()
+
+# As matdyno_library, for code that uses the HIP runtime. The folders' .hip and .cu files are kernels.
+function(matdyno_hip_library name)
+  cmake_parse_arguments(arg "PLUMBING" "" "FOLDERS;LINK" ${ARGN})
+  set(MATDYNO_HAS_CUDA OFF)
+  matdyno_library(${name} ${ARGN})
+  target_link_libraries(${name} PUBLIC rocm::runtime)
+  foreach(folder IN LISTS arg_FOLDERS)
+    file(GLOB kernels CONFIGURE_DEPENDS "${folder}/*.hip" "${folder}/*.cu")
+    foreach(kernel IN LISTS kernels)
+      matdyno_hip_object(object "${kernel}")
+      target_sources(${name} PRIVATE "${object}")
+    endforeach()
+  endforeach()
+endfunction()
+
+set(MATDYNO_HAS_HIP ON)
