@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "backends/hip/isa/target.hpp"
+#include "results/device_info.hpp"
+
+// The figures of data/amd_architectures.def. All are of one CU, or of one WGP on RDNA.
+
+namespace matdyno::hip {
+
+/// Empty for a chip that is not in the table.
+std::vector<UnitRate> rates_of(std::string_view arch);
+
+std::int64_t l1_bytes(const Target& target);
+int lds_bytes_per_cycle(const Target& target);
+
+}  // namespace matdyno::hip
