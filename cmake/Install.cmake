@@ -9,6 +9,8 @@ if(MATDYNO_HAS_CUDA)
 endif()
 if(MATDYNO_HAS_HIP)
   list(APPEND programs worker-hip)
+  # Also for a toolchain inside the checkout, which CMake would leave out.
+  set_target_properties(worker-hip PROPERTIES INSTALL_RPATH "${MATDYNO_ROCM_LIBRARIES}")
 endif()
 
 # Libraries from outside the system's folders, such as conda's, are found where they were linked.

@@ -54,15 +54,18 @@ function(matdyno_worker backend source)
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/matdyno")
 endfunction()
 
-# matdyno_test(NAME [SOURCES ...] LINK ... [LABEL slow]) builds test-NAME, by default from all the
-# sources in the current folder.
+# matdyno_test(NAME [SOURCES ...] LINK ... [LABEL slow] [FILTER pattern]) builds test-NAME, by default
+# from all the sources in the current folder.
 function(matdyno_test name)
-  cmake_parse_arguments(arg "" "LABEL" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(arg "" "LABEL;FILTER" "SOURCES;LINK" ${ARGN})
   if(NOT arg_SOURCES)
     matdyno_sources(arg_SOURCES .)
   endif()
   if(NOT arg_LABEL)
     set(arg_LABEL quick)
+  endif()
+  if(NOT arg_FILTER)
+    set(arg_FILTER "*")
   endif()
   add_executable(test-${name} ${arg_SOURCES})
   target_link_libraries(test-${name} PRIVATE ${arg_LINK} matdyno_test_support GTest::gmock_main)
@@ -70,5 +73,5 @@ function(matdyno_test name)
   set_target_properties(test-${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
   gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES LABELS ${arg_LABEL})
+                       TEST_FILTER "${arg_FILTER}" PROPERTIES LABELS ${arg_LABEL})
 endfunction()

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "backends/gpu/runtime.hpp"
 #include "core/formats.hpp"
 #include "suites/gemm/check.hpp"
 

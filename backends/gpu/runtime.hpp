@@ -29,4 +29,19 @@ inline void require_success(MATDYNO_GPU(Error_t) status, const char* action) {
 
 inline void require_launched() { require_success(MATDYNO_GPU(GetLastError)(), "launch a kernel"); }
 
+#if defined(__HIP__) || defined(__CUDACC__)
+/// The caller asks the runtime for errors.
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, int shared_bytes, Stream stream,
+            const Arguments&... arguments) {
+#ifdef __HIP__
+  hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, arguments...);
+#else
+  // clang-format off
+  kernel<<<grid, block, shared_bytes, stream>>>(arguments...);
+  // clang-format on
+#endif
+}
+#endif
+
 }  // namespace matdyno::gpu

@@ -4,6 +4,9 @@ if(NOT MATDYNO_HAS_HIP)
 endif()
 
 matdyno_library(matdyno_hip FOLDERS worker PLUMBING LINK
+  matdyno_hip_counters
+  matdyno_hip_gemm_bench
+  matdyno_hip_pool
   matdyno_hip_device
 )
 matdyno_worker(hip main.cpp matdyno_hip)

@@ -1,8 +1,14 @@
+#include "backends/hip/counters/rocprofiler.hpp"
 #include "backends/hip/device/describe.hpp"
+#include "backends/hip/sensors/smi_sensor.hpp"
 #include "backends/hip/worker/open.hpp"
+#include "worker/sensor_service.hpp"
 #include "worker/worker.hpp"
 
 int main() {
   using namespace matdyno::hip;
-  return matdyno::serve({.discover = discover, .open = open_device});
+  return matdyno::serve({.discover = discover,
+                         .open = open_device,
+                         .before_counting = attach_rocprofiler,
+                         .services = {{"sensor", matdyno::sensor_service(open_smi_sensor)}}});
 }

@@ -1,8 +1,10 @@
 #include "measure/selection.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
+#include "core/clock.hpp"
 #include "core/statistics.hpp"
 
 namespace matdyno {
@@ -18,6 +20,33 @@ std::vector<double> median_times(Device& device, const std::vector<Contender>& c
   return times;
 }
 
+/// A library may list thousands of kernels. One short batch of each, for as long as the time
+/// lasts, leaves the first candidate and the most promising of the others.
+std::vector<std::size_t> screen(Device& device, const std::vector<Contender>& candidates) {
+  constexpr std::size_t most_unscreened = 64;
+  constexpr std::size_t kept = 16;
+  constexpr double budget_s = 3;
+  constexpr double batch_s = 300e-6;
+  std::vector<std::size_t> left(candidates.size());
+  std::iota(left.begin(), left.end(), 0);
+  if (left.size() <= most_unscreened) return left;
+
+  const auto time_of = [&](const Contender& candidate, int launches) {
+    candidate.take_turn();
+    candidate.launch(0);
+    return device.batch(candidate.launch, launches, Batching::direct)->run().device_s;
+  };
+  const auto launches =
+      static_cast<int>(std::fmin(std::fmax(batch_s / time_of(candidates.front(), 1), 1), 32));
+  std::vector<double> times{0};
+  for (const double end = now_s() + budget_s; times.size() < left.size() && now_s() < end;)
+    times.push_back(time_of(candidates[times.size()], launches));
+  left.resize(times.size());
+  std::ranges::sort(left, {}, [&](std::size_t index) { return times[index]; });
+  left.resize(std::min(left.size(), kept));
+  return left;
+}
+
 }  // namespace
 
 std::size_t pick_fastest(Device& device, const std::vector<Contender>& candidates) {
@@ -25,8 +54,7 @@ std::size_t pick_fastest(Device& device, const std::vector<Contender>& candidate
     int samples;
     double margin;  ///< How much slower than the best a candidate may be, and go on.
   };
-  std::vector<std::size_t> left(candidates.size());
-  std::iota(left.begin(), left.end(), 0);
+  std::vector<std::size_t> left = screen(device, candidates);
   for (const auto [samples, margin] : {Heat{2, 0.06}, Heat{7, 0}}) {
     if (left.size() <= 1) break;
     std::vector<Contender> runners(left.size());

@@ -104,7 +104,8 @@ void gather_facts(const Results& results, std::size_t side, Facts& facts) {
     for (const auto& device : run.devices) {
       note("device", fmt::format("{} {}", device.name, device.uuid));
       note("units", device.units);
-      for (const char* name : {"driver", "cuda_runtime", "power_limit_w", "kernel"}) {
+      for (const char* name :
+           {"driver", "cuda_runtime", "hip_runtime", "power_limit_w", "kernel"}) {
         if (device.properties.contains(name)) note(name, device.properties[name]);
       }
     }

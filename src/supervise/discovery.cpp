@@ -46,6 +46,17 @@ bool is_installed_in_machine(const KnownBackend& backend) {
          has_pci_gpu("/sys/bus/pci/devices", backend.pci_vendor);
 }
 
+std::vector<DeviceInfo> ask_for_devices(const std::string& backend, double timeout_s) {
+  constexpr int loader_failed = 127;
+  try {
+    return WorkerProcess(backend).call({{"op", "discover"}}, timeout_s);
+  } catch (const WorkerLost& error) {
+    // One install may serve machines with and without a vendor's runtime.
+    if (error.exit_code != loader_failed) throw;
+    throw Unsupported("its worker cannot start, as a library that it links is missing");
+  }
+}
+
 BackendState discover(const KnownBackend& backend, double timeout_s) {
   BackendState state{.name = backend.name};
   try {
@@ -53,7 +64,7 @@ BackendState discover(const KnownBackend& backend, double timeout_s) {
       throw Unsupported(fmt::format("this back end was not built: there is no {}",
                                     worker_path(state.name).string()));
     }
-    WorkerProcess(state.name).call({{"op", "discover"}}, timeout_s).get_to(state.devices);
+    state.devices = ask_for_devices(state.name, timeout_s);
     if (state.devices.empty()) throw Unsupported("no device was found");
   } catch (const Unsupported& error) {
     state.broken = is_installed_in_machine(backend);

@@ -111,14 +111,17 @@ CaseRecord unattempted(const std::string& failure) {
   return record;
 }
 
-Session::Session(std::string device, double start_timeout_s, Progress& progress)
-    : device_(std::move(device)), start_timeout_s_(start_timeout_s), progress_(progress) {}
+Session::Session(std::string device, bool counts, double start_timeout_s, Progress& progress)
+    : device_(std::move(device)),
+      counts_(counts),
+      start_timeout_s_(start_timeout_s),
+      progress_(progress) {}
 
 bool Session::start() {
   if (worker_ || !failure_.empty()) return worker_.has_value();
   try {
     worker_.emplace(backend_of(device_))
-        .call({{"op", "open"}, {"device", device_}}, start_timeout_s_);
+        .call({{"op", "open"}, {"device", device_}, {"counts", counts_}}, start_timeout_s_);
   } catch (const std::exception& error) {
     stop();
     failure_ = error.what();

@@ -18,7 +18,8 @@ using RecordSink = std::function<void(std::size_t index, CaseRecord record)>;
 /// One device's worker, replaced whenever a case crashes it, hangs it or may have damaged it.
 class Session {
  public:
-  Session(std::string device, double start_timeout_s, Progress& progress);
+  /// `counts` says that the hardware's counters will be read.
+  Session(std::string device, bool counts, double start_timeout_s, Progress& progress);
 
   /// Starts the worker, unless it is running. False when the device has been given up.
   bool start();
@@ -36,6 +37,7 @@ class Session {
 
  private:
   std::string device_;
+  bool counts_;
   double start_timeout_s_;
   Progress& progress_;
   std::optional<WorkerProcess> worker_;

@@ -26,12 +26,12 @@ struct Job {
 /// Everything that is to be measured on one device.
 class DeviceRun {
  public:
-  DeviceRun(std::string device, double start_timeout_s, Progress& progress, Convoy& convoy,
-            const Results& earlier)
+  DeviceRun(std::string device, bool counts, double start_timeout_s, Progress& progress,
+            Convoy& convoy, const Results& earlier)
       : device_(std::move(device)),
         progress_(progress),
         convoy_(convoy),
-        session_(device_, start_timeout_s, progress) {
+        session_(device_, counts, start_timeout_s, progress) {
     for (const auto& record : earlier.cases) {
       if (record.device == device_ && record.attempted())
         known_.insert(case_key(record.suite, record.params));
@@ -192,11 +192,13 @@ void supervise(const Selection& selection, const std::vector<Request>& requests,
   std::mutex writing;
   std::map<std::string, Convoy> convoys;
   std::list<DeviceRun> runs;
+  const bool counts = std::ranges::any_of(
+      requests, [](const Request& request) { return request.settings.counters.has_value(); });
   const auto name_for = [&](const DeviceInfo& device) { return convoy_name(device, schedule); };
   for (const auto& device : selection.devices) {
     const auto size = std::ranges::count(selection.devices, name_for(device), name_for);
     Convoy& convoy = convoys.try_emplace(name_for(device), size, writer, writing).first->second;
-    runs.emplace_back(device.id, start_timeout_s, progress, convoy, writer.results());
+    runs.emplace_back(device.id, counts, start_timeout_s, progress, convoy, writer.results());
   }
 
   const auto plan = [&](DeviceRun& device_run) {

@@ -60,7 +60,8 @@ std::optional<Json> WorkerProcess::receive(double deadline_s) {
   if (!message && now_s() >= last_deadline_s) throw WorkerLost("the deadline passed", true);
   if (!message && channel_->is_closed()) {
     const auto status = process_.wait(exit_wait_s());
-    throw WorkerLost("the worker " + (status ? status->describe() : "hung up"), false);
+    throw WorkerLost("the worker " + (status ? status->describe() : "hung up"), false,
+                     status ? status->code : 0);
   }
   if (message && (message->contains("done") || message->contains("error"))) busy_ = false;
   if (message && message->contains("error")) throw_error_message(*message);

@@ -12,8 +12,10 @@ namespace matdyno {
 
 /// A worker died, or did not answer by its deadline.
 struct WorkerLost : std::runtime_error {
-  WorkerLost(const std::string& what, bool hung) : std::runtime_error(what), timed_out(hung) {}
+  WorkerLost(const std::string& what, bool hung, int code = 0)
+      : std::runtime_error(what), timed_out(hung), exit_code(code) {}
   bool timed_out;
+  int exit_code;
 };
 
 std::filesystem::path worker_path(const std::string& backend);

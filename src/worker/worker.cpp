@@ -55,7 +55,7 @@ class Server {
   Json answer(const Json& message) {
     const std::string operation = message.at("op");
     if (operation == "discover") return backend_.discover();
-    if (operation == "open") return open(message.at("device"));
+    if (operation == "open") return open(message.at("device"), message.value("counts", false));
     if (operation == "service") return serve(message.at("name"), message.at("arguments"));
 
     const Request request = message.at("request");
@@ -69,7 +69,8 @@ class Server {
   }
 
  private:
-  Json open(const std::string& id) {
+  Json open(const std::string& id, bool counts) {
+    if (counts && backend_.before_counting) backend_.before_counting();
     device_ = backend_.open(id);
     probe_health(*device_);
     return device_->info();

@@ -19,6 +19,9 @@ struct Backend {
   /// `id` is that of a discovered device.
   std::function<std::unique_ptr<Device>(const std::string& id)> open;
 
+  /// Called before `open` when counters will be read, for a profiler that must come first.
+  std::function<void()> before_counting;
+
   /// Questions that need no device, such as for disassembly. See `call_service`.
   std::map<std::string, std::function<Json(const Json& arguments)>> services;
 };

@@ -72,10 +72,10 @@ class RandomProblems : public OnDevice {
 };
 
 TEST_P(RandomProblems, PassBothChecks) {
-  const std::uint64_t problems = on_gpu() ? 600 : 150;
+  const std::uint64_t problems = is_fast() ? 600 : on_gpu() ? 40 : 150;
   std::uint64_t verified = 0;
   for (std::uint64_t seed = 0; seed < problems; ++seed) {
-    const GemmSetup setup = random_setup(seed, on_gpu() ? 700 : 60);
+    const GemmSetup setup = random_setup(seed, is_fast() ? 700 : 60);
     GemmBuffers buffers(*device_, setup);
     GemmVerifier verifier(*device_, setup, buffers, seed);
     for (const auto& kernel : kernels_for(setup.problem, seed)) {

@@ -1,5 +1,6 @@
 matdyno_sources(sources .)
-matdyno_test(pool SOURCES ${sources} ../gemm_bench/on_device.cpp LINK matdyno_cpu matdyno_supervise)
+matdyno_test(pool SOURCES ${sources} ../gemm_bench/on_device.cpp ../gemm_bench/devices.cpp
+             LINK matdyno_cpu matdyno_supervise)
 add_dependencies(test-pool matdyno worker-cpu worker-scripted)
 if(MATDYNO_HAS_CUDA)
   target_link_libraries(test-pool PRIVATE matdyno_cuda)

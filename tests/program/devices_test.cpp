@@ -24,6 +24,33 @@ TEST(Devices, AMissingBackEndIsListedWithTheReason) {
   EXPECT_THAT(outcome.output, HasSubstr("cuda: no device: this back end was not built"));
 }
 
+TEST(Devices, AWorkerWithoutItsRuntimeLeavesTheCpuAsTheDefault) {
+  const Stage stage;
+  // The loader's code for a missing library.
+  std::filesystem::remove(stage.path("libexec/matdyno/worker-cuda"));
+  permissions(
+      std::filesystem::path(stage.write("libexec/matdyno/worker-cuda", "#!/bin/sh\nexit 127\n")),
+      std::filesystem::perms::owner_all);
+  EXPECT_THAT(stage.run("devices").output, HasSubstr("cuda: no device: its worker cannot start"));
+  EXPECT_EQ(stage.run("gemm fp32 16 --repeat 3 --out out.jsonl").code, 0);
+  EXPECT_EQ(stage.results().cases.at(0).device, "cpu");
+}
+
+TEST(Devices, OnlyAnAmdGpuWithMatrixUnitsCountsOnThePciBus) {
+  const auto counts = [](const char* kind, const char* id) {
+    const TemporaryFolder bus;
+    static_cast<void>(bus.write("card/vendor", "0x1002\n"));
+    static_cast<void>(bus.write("card/class", kind));
+    static_cast<void>(bus.write("card/device", id));
+    return has_pci_gpu(bus.path(""), 0x1002);
+  };
+  EXPECT_TRUE(counts("0x038000\n", "0x740c\n")) << "MI250X";
+  EXPECT_TRUE(counts("0x120000\n", "0x74a1\n")) << "MI300X";
+  EXPECT_TRUE(counts("0x030000\n", "0x744c\n")) << "Radeon RX 7900";
+  EXPECT_FALSE(counts("0x030000\n", "0x164e\n")) << "the graphics of a Ryzen";
+  EXPECT_FALSE(counts("0x030000\n", "0x73bf\n")) << "Radeon RX 6800";
+}
+
 TEST(Devices, TheCpuIsTheDefaultOnlyWithoutAGpu) {
   const Stage stage(R"({"discover": "absent"})");
   static_cast<void>(stage.run("gemm fp32 16 --repeat 3 --out out.jsonl"));

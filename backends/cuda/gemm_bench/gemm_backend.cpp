@@ -1,7 +1,7 @@
 #include "backends/cuda/gemm_bench/gemm_backend.hpp"
 
-#include "backends/cuda/gemm_bench/check.hpp"
 #include "backends/cuda/gemm_bench/cublaslt.hpp"
+#include "backends/gpu/gemm_bench/checking_backend.hpp"
 #include "matdyno/cuda_gemm.hpp"
 
 namespace matdyno::cuda {
@@ -30,12 +30,9 @@ class OwnKernel : public GemmKernel {
   Buffer workspace_;
 };
 
-class CudaGemmBackend : public GemmBackend {
+class CudaGemmBackend : public gpu::CheckingBackend {
  public:
-  explicit CudaGemmBackend(CudaDevice& device)
-      : device_(device),
-        tallies_(2 * device.info().units * tallies_per_block()),
-        device_tallies_(device.allocate(tallies_.size() * sizeof(GemmTally))) {}
+  explicit CudaGemmBackend(CudaDevice& device) : CheckingBackend(device), device_(device) {}
 
   std::vector<std::string> variants(const GemmProblem& problem) override {
     return gemm_variants(problem);
@@ -51,25 +48,8 @@ class CudaGemmBackend : public GemmBackend {
     return vendor_(problem);
   }
 
-  GemmTally check(const GemmProblem& problem, const GemmOperands& operands,
-                  const GemmTolerance& tolerance) override {
-    const std::size_t bytes = tallies_.size() * sizeof(GemmTally);
-    // A check that did not run then counts no elements, which the suite refuses.
-    device_.set_bytes(device_tallies_.get(), 0, bytes);
-    launch_check(problem, operands, tolerance, reinterpret_cast<GemmTally*>(device_tallies_.get()),
-                 static_cast<int>(tallies_.size()) / tallies_per_block(), device_.stream());
-    device_.download(tallies_.data(), device_tallies_.get(), bytes);
-    GemmTally total;
-    for (const GemmTally& tally : tallies_) total.merge(tally);
-    return total;
-  }
-
-  void* stream() override { return device_.stream(); }
-
  private:
   CudaDevice& device_;
-  std::vector<GemmTally> tallies_;
-  Buffer device_tallies_;
   VendorKernels vendor_;
 };
 

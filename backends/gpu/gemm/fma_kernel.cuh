@@ -14,6 +14,12 @@ struct FmaShape {
   static constexpr int own_m = own_m_, own_n = own_n_, resident = resident_;
   static constexpr int threads_m = m / own_m, threads_n = n / own_n;
   static constexpr int threads = threads_m * threads_n;
+#ifdef __HIP__
+  // HIP counts wavefronts on a SIMD here, not blocks, and would spill to make room for them.
+  static constexpr int least_occupancy = 1;
+#else
+  static constexpr int least_occupancy = resident;
+#endif
 };
 
 /// `rows`×`depth` elements of an operand in shared memory, with the rows of one k side by side.
@@ -169,7 +175,8 @@ class FmaSums {
 /// GEMM by plain multiply-adds, for any type on any GPU. While one stage of shared memory is
 /// multiplied, the next travels through registers into the other.
 template <class Stored, class Shape>
-__global__ void __launch_bounds__(Shape::threads, Shape::resident) fma_gemm(const TiledArgs args) {
+__global__ void __launch_bounds__(Shape::threads, Shape::least_occupancy)
+    fma_gemm(const TiledArgs args) {
   using Sums = FmaSums<SumOf<Stored>, Shape>;
   using LoaderA = FmaLoader<Stored, Shape::m, Shape::k, Shape::threads>;
   using LoaderB = FmaLoader<Stored, Shape::n, Shape::k, Shape::threads>;
@@ -203,7 +210,12 @@ __global__ void __launch_bounds__(Shape::threads, Shape::resident) fma_gemm(cons
 #pragma unroll 1
   for (int k_left = work.k_count; k_left > 0; k_left -= Shape::k) {
     fetch(k_left - Shape::k);
+#ifdef __HIP__
+    // Unrolled whole, it would read all factors first and hold them in registers.
+#pragma unroll 2
+#else
 #pragma unroll
+#endif
     for (int k = 1; k <= Shape::k; ++k) {
       if (k == Shape::k) publish(shared.stages[current ^= 1]);
       const auto next = sums.read(shared.stages[current], k % Shape::k);

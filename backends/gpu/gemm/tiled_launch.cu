@@ -4,16 +4,11 @@
 #include "backends/gpu/gemm/epilogue.cuh"
 #include "backends/gpu/gemm/tiled_launch.hpp"
 #include "backends/gpu/gemm/tiling.hpp"
+#include "backends/gpu/runtime.hpp"
 #include "core/gemm_layout.hpp"
 
 namespace matdyno::gpu {
 namespace {
-
-#ifdef __HIP__
-using Stream = hipStream_t;
-#else
-using Stream = cudaStream_t;
-#endif
 
 constexpr int reduce_threads = 128;
 constexpr std::int64_t max_grid_depth = 65535;
@@ -45,8 +40,8 @@ template <class Sum>
 void launch_reduction(const GemmProblem& problem, const TiledOutput& out, const void* partials,
                       int splits, Stream stream) {
   const std::int64_t quads = problem.batch * problem.m * partial_ld(problem) / 4;
-  add_partials<Sum><<<tiles_over(quads, reduce_threads), reduce_threads, 0, stream>>>(
-      out, static_cast<const Quad<Sum>*>(partials), splits, static_cast<int>(quads));
+  launch(add_partials<Sum>, tiles_over(quads, reduce_threads), reduce_threads, 0, stream, out,
+         static_cast<const Quad<Sum>*>(partials), splits, static_cast<int>(quads));
 }
 
 /// Whether every row of `matrix` starts at a multiple of `bytes`.
@@ -113,7 +108,7 @@ void launch_tiled(const TiledKernel& kernel, const GemmProblem& problem,
     args.first_batch = static_cast<int>(first);
     const dim3 grid(args.tiles_m * args.tiles_n, splits,
                     std::min(problem.batch - first, max_grid_depth));
-    kernel.entry<<<grid, kernel.threads, kernel.dynamic_shared_bytes, queue>>>(args);
+    launch(kernel.entry, grid, kernel.threads, kernel.dynamic_shared_bytes, queue, args);
   }
   if (splits == 1) return;
 

@@ -9,6 +9,10 @@
 #include <cstring>
 
 #include "backends/gpu/runtime.hpp"
+#include "backends/hip/device/architectures.hpp"
+#include "backends/hip/driver/sysfs.hpp"
+#include "backends/hip/isa/limits.hpp"
+#include "backends/hip/sensors/smi_sensor.hpp"
 #include "core/text.hpp"
 
 namespace matdyno::hip {
@@ -22,14 +26,12 @@ struct Chip {
   /// Transfers in a cycle of the memory clock that the driver reports; 0 for the host's memory.
   int memory_transfers = 0;
   int infinity_cache_mib = 0;  ///< Of the largest product.
-  /// A device with fewer units is a partition, whose share of the memory bus is not published.
-  int least_units = 0;
 };
 
 constexpr std::array chips{
-    Chip{"gfx908", 2},           Chip{"gfx90a", 2},       Chip{"gfx942", 4, 256, 228},
-    Chip{"gfx950", 4, 256, 256}, Chip{"gfx1100", 16, 96}, Chip{"gfx1101", 16, 64},
-    Chip{"gfx1102", 16, 32},     Chip{"gfx1151", 0, 32},  Chip{"gfx1200", 16, 32},
+    Chip{"gfx908", 2},       Chip{"gfx90a", 2},       Chip{"gfx942", 4, 256},
+    Chip{"gfx950", 4, 256},  Chip{"gfx1100", 16, 96}, Chip{"gfx1101", 16, 64},
+    Chip{"gfx1102", 16, 32}, Chip{"gfx1151", 0, 32},  Chip{"gfx1200", 16, 32},
     Chip{"gfx1201", 16, 64},
 };
 
@@ -83,8 +85,18 @@ Json properties_of(const hipDeviceProp_t& card, int ordinal) {
   };
 }
 
+void add_driver_properties(Json& properties) {
+  const GpuFiles files(properties.at("pci_address"));
+  if (const auto version = files.driver_version()) properties["driver"] = *version;
+  if (const auto watts = files.power_limit_w()) properties["power_limit_w"] = *watts;
+  const bool is_partition = files.is_partitioned();
+  if (is_partition) properties[partition_property] = true;
+  if (const auto dies = files.package(); is_partition || dies.size() > 1)
+    properties[shared_sensor_property] = join(dies, "+");
+}
+
 bool has_kernels_for(const DeviceInfo& device) {
-  return std::ranges::count(split(MATDYNO_HIP_ARCHITECTURES, ','), device.arch, without_features) >
+  return std::ranges::count(split(compiled_architectures(), ','), device.arch, without_features) >
          0;
 }
 
@@ -111,12 +123,15 @@ DeviceInfo describe(int ordinal) {
                   .top_clock_hz = 1e3 * card.clockRate,
                   .memory_bytes = static_cast<std::int64_t>(card.totalGlobalMem),
                   .caches = {{"L2", card.l2CacheSize}},
+                  .rates = rates_of(arch),
                   .properties = properties_of(card, ordinal)};
   const Chip chip = chip_of(arch);
   if (chip.infinity_cache_mib > 0)
     info.caches.push_back({"L3", std::int64_t{chip.infinity_cache_mib} << 20});
   info.last_level_cache_bytes = info.caches.back().bytes;
-  if (info.units >= chip.least_units)
+  add_driver_properties(info.properties);
+  // A partition's share of the bus is not published.
+  if (!info.properties.contains(partition_property))
     info.memory_bytes_per_s =
         1e3 * card.memoryClockRate * chip.memory_transfers * card.memoryBusWidth / 8;
   return info;
@@ -140,7 +155,7 @@ std::vector<DeviceInfo> discover() {
   }
   if (devices.empty() && !left_out.empty()) {
     throw Unsupported(fmt::format("the GPU is a {}, and MATDYNO_HIP_ARCHITECTURES was {}", left_out,
-                                  MATDYNO_HIP_ARCHITECTURES));
+                                  compiled_architectures()));
   }
   return devices;
 }

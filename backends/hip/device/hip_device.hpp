@@ -1,6 +1,8 @@
 #pragma once
 
 #include "backends/gpu/device/gpu_device.hpp"
+#include "backends/hip/driver/sysfs.hpp"
+#include "energy/sensor.hpp"
 
 namespace matdyno::hip {
 
@@ -10,8 +12,17 @@ class HipDevice : public gpu::GpuDevice {
   explicit HipDevice(int ordinal);
   ~HipDevice() override { release_facets(); }
 
+  [[nodiscard]] const GpuFiles& files() const { return files_; }
+
+  std::optional<std::vector<std::string>> throttle_reasons() override;
+  bool is_shared() override;
+
  private:
   HipDevice(int ordinal, const DeviceInfo& info);
+
+  GpuFiles files_;
+  /// Null without a library. Not the facet, which another thread reads under a sustained load.
+  std::unique_ptr<Sensor> sensor_;
 };
 
 }  // namespace matdyno::hip

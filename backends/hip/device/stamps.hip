@@ -3,7 +3,7 @@
 namespace matdyno::gpu {
 namespace {
 
-using Pair = std::uint64_t __attribute__((ext_vector_type(2)));
+using Pair = std::uint64_t __attribute__((vector_size(16)));
 
 /// The operand of s_getreg that selects `bits` bits of a hardware register, from `first` on.
 [[maybe_unused]] constexpr int field(int id, int first, int bits) {
@@ -27,14 +27,14 @@ __global__ void stamp_kernel(Stamp* slots) {
   const std::uint64_t cycles = 0;
 #endif
   // One store, in case two blocks land on the same CU.
-  reinterpret_cast<Pair*>(slots)[unit % stamp_slots] = {static_cast<std::uint64_t>(wall_clock64()),
-                                                        cycles};
+  reinterpret_cast<Pair*>(slots)[unit % stamp_slots] =
+      Pair{static_cast<std::uint64_t>(wall_clock64()), cycles};
 }
 
 }  // namespace
 
 void launch_stamps(Stamp* slots, int units, Stream stream) {
-  stamp_kernel<<<units, 1, 0, stream>>>(slots);
+  launch(stamp_kernel, units, 1, 0, stream, slots);
   require_launched();
 }
 

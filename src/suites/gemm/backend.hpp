@@ -51,6 +51,9 @@ class GemmBackend : public Facet {
   /// Whether `check` takes the host's time, and not the device's.
   [[nodiscard]] virtual bool checks_on_host() const { return false; }
 
+  /// Whether it is safe to try recording a user's kernel, which may do what a recording forbids.
+  [[nodiscard]] virtual bool may_record_foreign_kernels() const { return true; }
+
   /// The queue that a user's kernel must launch on. Null on a CPU.
   virtual void* stream() { return nullptr; }
 };

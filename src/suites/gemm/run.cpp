@@ -102,6 +102,7 @@ class GemmRace {
 
   /// A recording is fairer to a short kernel, but holds only what was launched on our stream.
   Batching batching_for_foreign(std::size_t index, GemmKernel& kernel) {
+    if (!backend_.may_record_foreign_kernels()) return Batching::direct;
     const Contender recorded = contender(index, kernel);
     // A first call may allocate or compile, which a recording does not allow.
     recorded.launch(0);

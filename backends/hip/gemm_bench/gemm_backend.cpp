@@ -1,0 +1,113 @@
+#include "backends/hip/gemm_bench/gemm_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "backends/gpu/gemm/tiled_launch.hpp"
+#include "backends/gpu/gemm/tiling.hpp"
+#include "backends/gpu/gemm_bench/checking_backend.hpp"
+#include "backends/hip/gemm/choice.hpp"
+#include "backends/hip/gemm_bench/rivals.hpp"
+#include "core/text.hpp"
+
+namespace matdyno::hip {
+namespace {
+
+class TiledGemm final : public GemmKernel {
+ public:
+  TiledGemm(gpu::GpuDevice& device, const GemmProblem& problem, const GemmChoice& choice)
+      : stream_(device.stream()),
+        problem_(problem),
+        choice_(choice),
+        workspace_bytes_(gpu::partial_bytes(problem, choice.splits)),
+        workspace_(device.allocate(workspace_bytes_)) {}
+
+  void launch(const GemmOperands& operands) override {
+    gpu::launch_tiled(choice_.kernel, problem_, operands, choice_.splits, workspace_.get(),
+                      stream_);
+    gpu::require_launched();
+  }
+
+  [[nodiscard]] Json details() const override {
+    return {{"variant", choice_.name()}, {"workspace_bytes", workspace_bytes_}};
+  }
+
+ private:
+  gpu::Stream stream_;
+  GemmProblem problem_;
+  GemmChoice choice_;
+  std::int64_t workspace_bytes_;
+  Buffer workspace_;
+};
+
+class HipGemmBackend final : public gpu::CheckingBackend {
+ public:
+  explicit HipGemmBackend(gpu::GpuDevice& device) : CheckingBackend(device), device_(device) {}
+
+  std::vector<std::string> variants(const GemmProblem& problem) override {
+    std::vector<std::string> names;
+    for (const GemmChoice& choice : rank_choices(problem, device_.info()))
+      names.push_back(choice.name());
+    return names;
+  }
+
+  std::unique_ptr<GemmKernel> own_kernel(const GemmProblem& problem,
+                                         const std::string& variant) override {
+    for (const GemmChoice& choice : rank_choices(problem, device_.info())) {
+      if (choice.name() == variant) return std::make_unique<TiledGemm>(device_, problem, choice);
+    }
+    return GemmBackend::own_kernel(problem, variant);
+  }
+
+  GemmKernels vendor_kernels(const GemmProblem& problem) override {
+    GemmKernels kernels;
+    std::vector<std::string> reasons;
+    for (Library& library : libraries_) {
+      try {
+        if (!library.rival) library.rival = library.open(device_);
+        GemmKernels found = library.rival(problem);
+        // The suite always times the first of a long list, and the others as far as it gets.
+        kernels.insert(kernels.begin(), std::move(found.front()));
+        std::move(found.begin() + 1, found.end(), std::back_inserter(kernels));
+      } catch (const Unsupported& error) {
+        reasons.push_back(fmt::format("{}: {}", library.name, error.what()));
+      }
+    }
+    if (kernels.empty()) throw Unsupported(join(reasons, "; "));
+    return kernels;
+  }
+
+  GemmTally check(const GemmProblem& problem, const GemmOperands& operands,
+                  const GemmTolerance& tolerance) override {
+    GemmTolerance allowed = tolerance;
+    // The MI200's matrix units take subnormal fp16 inputs for zero. Of random ones, that is one
+    // in 2^14, and each loses a product of less than 2^-14.
+    if (device_.info().arch == "gfx90a" && problem.input == Type::fp16 && tolerance.of_product > 0)
+      allowed.absolute += std::abs(problem.alpha) * 0x1p-14 * (4 + problem.k * 0x1p-13);
+    return CheckingBackend::check(problem, operands, allowed);
+  }
+
+  // After a refused recording, some releases of HIP refuse all further work on the stream.
+  [[nodiscard]] bool may_record_foreign_kernels() const override { return false; }
+
+ private:
+  struct Library {
+    const char* name;
+    Rival (*open)(gpu::GpuDevice&);
+    Rival rival;
+  };
+
+  gpu::GpuDevice& device_;
+  std::array<Library, 2> libraries_{{{"hipBLASLt", open_hipblaslt}, {"rocBLAS", open_rocblas}}};
+};
+
+}  // namespace
+
+std::unique_ptr<GemmBackend> make_gemm_backend(gpu::GpuDevice& device) {
+  return std::make_unique<HipGemmBackend>(device);
+}
+
+}  // namespace matdyno::hip

@@ -1,0 +1,133 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/stage.hpp"
+
+namespace matdyno::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+/// A machine whose only GPUs are AMD's.
+class AmdMachine : public ::testing::Test {
+ protected:
+  AmdMachine() { install("tests/bin/worker-hip-scripted"); }
+
+  void install(const char* worker) const {
+    const std::filesystem::path link = stage_.path("libexec/matdyno/worker-hip");
+    remove(link);
+    create_symlink(build_folder() / worker, link);
+  }
+
+  /// `script` must have no spaces.
+  [[nodiscard]] Outcome run(const std::string& script, const std::string& arguments) const {
+    return stage_.run("SCRIPTED_ROCM=" + script + " " + arguments);
+  }
+
+  [[nodiscard]] std::vector<CaseRecord> measure(const std::string& script,
+                                                const std::string& arguments) const {
+    std::filesystem::remove(stage_.path("out.jsonl"));
+    const Outcome outcome = run(script, arguments + " --repeat 3 --warmup 1 --out out.jsonl");
+    EXPECT_EQ(outcome.code, 0) << outcome.output << outcome.errors;
+    return stage_.results().cases;
+  }
+
+  Stage stage_{R"({"discover": "absent"})"};
+};
+
+TEST_F(AmdMachine, WithoutAGpuTheRealWorkerSaysSoAndTheCpuIsMeasured) {
+  install("libexec/matdyno/worker-hip");
+  const Outcome outcome = run("{}", "HIP_VISIBLE_DEVICES=-1 devices");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.output, HasSubstr("hip: no device: "));
+  EXPECT_EQ(measure("{}", "HIP_VISIBLE_DEVICES=-1 gemm fp32 16").at(0).device, "cpu");
+}
+
+TEST_F(AmdMachine, ListsTheGpusThatItHasKernelsFor) {
+  const std::string output =
+      run(R"({"gpus":[{"arch":"gfx1036"},{},{"arch":"gfx1100"}]})", "devices").output;
+  EXPECT_THAT(output, AllOf(Not(HasSubstr("hip:0")), HasSubstr("hip:1 Scripted (gfx90a, 2 CUs"),
+                            HasSubstr("GPU-00000000000000c2"), HasSubstr("1.638 TB/s"),
+                            HasSubstr("hip:2 Scripted (gfx1100, 2 WGPs")));
+  EXPECT_THAT(run(R"({"gpus":[{"arch":"gfx1036"}]})", "devices").output,
+              HasSubstr("the GPU is a gfx1036, and MATDYNO_HIP_ARCHITECTURES was gfx908,"));
+}
+
+TEST_F(AmdMachine, ADriverThatDoesNotStartIsAnError) {
+  const Outcome outcome = run(R"({"broken":["hip"]})", "gemm fp32 16");
+  EXPECT_EQ(outcome.code, 3);
+  EXPECT_THAT(outcome.errors, HasSubstr("hip cannot be used: cannot start the AMD driver"));
+}
+
+TEST_F(AmdMachine, RunsEveryFlavourOfGemmAtTheClockThatTheChipCounted) {
+  for (const std::string flavour : {"DGEMM", "SGEMM", "HGEMM", "HHS", "HSS", "bf16", "int8"}) {
+    const auto cases = measure("{}", "gemm " + flavour + " 24 --cache warm");
+    ASSERT_EQ(cases.size(), 2);
+    EXPECT_TRUE(cases[0].verified && cases[1].verified) << flavour;
+    EXPECT_EQ(cases[1].details["library"], "rocBLAS");
+    EXPECT_NEAR(cases[0].metric("clock_hz").value(), 1.5e9, 0.1e9);
+  }
+}
+
+TEST_F(AmdMachine, FindsTheFastestOfRocblassManySolutions) {
+  const CaseRecord vendor =
+      measure(R"({"solutions":100})", "gemm fp32 8 --impl vendor --cache warm").at(0);
+  EXPECT_EQ(vendor.details["algorithm"]["solution"], 100);
+  EXPECT_EQ(vendor.details["candidates"], 68);
+}
+
+TEST_F(AmdMachine, GivesEachLibrarysReasonForHavingNoKernel) {
+  EXPECT_THAT(measure(R"({"gpus":[{"arch":"gfx942"}]})", "gemm e4m3 16 --cache warm").at(0).reason,
+              AllOf(HasSubstr("hipBLASLt: "), HasSubstr("rocBLAS: it has no GEMM of these types")));
+}
+
+TEST_F(AmdMachine, VerifiesAUsersKernel) {
+  const std::string kernel = build_folder() / "tests/bin/scripted_example.so";
+  const CaseRecord record =
+      measure("{}",
+              "gemm fp32 20 --layout nn --beta 2 --cache warm --impl vendor --kernel " + kernel)
+          .back();
+  EXPECT_TRUE(record.verified);
+  EXPECT_EQ(record.details["batching"], "direct");
+}
+
+TEST_F(AmdMachine, WatchesThePowerOfTheGpuThatIsVisible) {
+  EXPECT_THAT(
+      run(R"({"gpus":[{},{"watts":123}]})", "HIP_VISIBLE_DEVICES=1 power 20 --duration 0.05")
+          .output,
+      AllOf(HasSubstr(",123.000\n"), Not(HasSubstr(",300.000"))));
+}
+
+TEST_F(AmdMachine, GivesTheEnergyOfASustainedGemm) {
+  const CaseRecord record = measure(R"({"gpus":[{"throttlers":1}]})",
+                                    "gemm fp32 8 --cache warm --impl vendor --sustain 0.5")
+                                .at(0);
+  EXPECT_EQ(record.details["energy_method"], "counter");
+  EXPECT_EQ(record.details["throttle_reasons"], Json::array({"power_cap"}));
+  EXPECT_NEAR(record.metric("power_w").value(), 300, 60);
+}
+
+TEST_F(AmdMachine, CountsTheMatrixWorkWithItsPadding) {
+  const std::vector<CaseRecord> cases = measure(
+      "{}",
+      "count gemm fp16 50 --impl matdyno --variants mfma-64x64 --cache warm --counter sq_waves");
+  const CaseRecord& record = cases.at(0);
+  EXPECT_EQ(record.metric("matrix_ops"), 2 * 64 * 64 * 64);
+  // Three of each of the instructions in three types, of which a multiply-add counts twice.
+  EXPECT_EQ(record.metric("vector_ops"), 3 * 3 * 5 * 64);
+  EXPECT_EQ(record.metric("dram_read_bytes"), 2048);
+  EXPECT_EQ(record.details["counters"]["sq_waves"], 0);
+}
+
+TEST_F(AmdMachine, CountSaysWhatIsWrong) {
+  const Outcome unknown = run("{}", "count gemm fp16 16 --counter MOPS_B");
+  EXPECT_EQ(unknown.code, 2);
+  EXPECT_THAT(unknown.errors, HasSubstr("it has SQ_INSTS_VALU_MFMA_MOPS_BF16"));
+  const Outcome refused = run(R"({"broken":["rocprofiler"]})", "count gemm fp16 16");
+  EXPECT_EQ(refused.code, 3);
+  EXPECT_THAT(refused.errors, HasSubstr("ROCprofiler cannot attach"));
+}
+
+}  // namespace
+}  // namespace matdyno::testing
