@@ -1,6 +1,9 @@
 matdyno_add_parts(cpu)
 message(STATUS "Back end cpu: built")
 
+# The probes that CUDA and HIP share.
+matdyno_add_parts(gpu/*)
+
 if(MATDYNO_HAS_CUDA)
   matdyno_add_parts(cuda)
   message(STATUS "Back end cuda: built with CUDA ${CUDAToolkit_VERSION} for "

@@ -8,5 +8,6 @@ matdyno_library(matdyno_cuda FOLDERS worker PLUMBING LINK
   matdyno_cuda_counters
   matdyno_cuda_pool_bench
   matdyno_cuda_device
+  matdyno_gpu_inspect
 )
 matdyno_worker(cuda main.cpp matdyno_cuda)

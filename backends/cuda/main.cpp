@@ -1,7 +1,5 @@
 #include "backends/cuda/device/describe.hpp"
 #include "backends/cuda/device/nvml_sensor.hpp"
-#include "backends/cuda/instr/services.hpp"
-#include "backends/cuda/mem/services.hpp"
 #include "backends/cuda/worker/open.hpp"
 #include "worker/sensor_service.hpp"
 #include "worker/worker.hpp"
@@ -10,8 +8,6 @@ int main() {
   using namespace matdyno::cuda;
   return matdyno::serve({.discover = discover,
                          .open = open_device,
-                         .services = {{"instructions", instructions_service},
-                                      {"sensor", matdyno::sensor_service(open_nvml_sensor)},
-                                      {"memory_probes", memory_probes_service},
-                                      {"asm", asm_with_memory_service}}});
+                         .services = matdyno::gpu::with_inspection(
+                             inspect, {{"sensor", matdyno::sensor_service(open_nvml_sensor)}})});
 }

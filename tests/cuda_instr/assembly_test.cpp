@@ -5,8 +5,8 @@
 
 #include "backends/cuda/instr/describe.hpp"
 #include "backends/cuda/instr/lowering.hpp"
-#include "backends/cuda/jit/builder.hpp"
 #include "backends/cuda/jit/nvrtc.hpp"
+#include "backends/cuda/jit/toolchain.hpp"
 #include "matdyno/error.hpp"
 
 namespace matdyno::cuda {
@@ -44,7 +44,7 @@ constexpr std::array<KnownLowering, 5> known_lowerings{{
     {"m16n8k32.row.col.f32.e4m3.e4m3.f32", {"", "1 QMMA", "2 HMMA", "2 HMMA", "1 QMMA"}},
 }};
 
-void expect_known_lowerings(const Build& built, Target target) {
+void expect_known_lowerings(const gpu::Build& built, Target target) {
   const auto generation = std::ranges::count_if(std::array{89, 90, 100, 120},
                                                 [&](int first) { return target.sm >= first; });
   for (const auto& [name, by_generation] : known_lowerings) {
@@ -74,7 +74,7 @@ TEST_P(Assembly, EveryDefaultRowLowersAsTheCatalogueSays) {
     GTEST_SKIP() << error.what();
   }
   const auto specs = default_probes(target);
-  const Build built = build(probe_source(specs), target, {{}, 0});
+  const gpu::Build built = build(probe_source(specs), target, {{}, 0});
   for (const ProbeSpec& spec : specs) {
     SCOPED_TRACE(spec.kernel_name());
     const Lowering expected =

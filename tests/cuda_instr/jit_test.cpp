@@ -3,13 +3,15 @@
 #include <filesystem>
 
 #include "backends/cuda/instr/lowering.hpp"
-#include "backends/cuda/jit/builder.hpp"
+#include "backends/cuda/jit/nvrtc.hpp"
+#include "backends/cuda/jit/toolchain.hpp"
 #include "matdyno/error.hpp"
 #include "tests/support/files.hpp"
 
 namespace matdyno::cuda {
 namespace {
 
+using gpu::Build;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
@@ -45,8 +47,8 @@ $helper:
   const KernelCode one = analyse_kernel(kernels.at("one"));
   EXPECT_EQ(one.loop, (Opcodes{{"BRA", 1}, {"CALL.REL.NOINC", 2}}));
   EXPECT_EQ(one.called, (Opcodes{{"IMMA.16832.S8.S8", 2}}));
-  EXPECT_FALSE(one.spills());
-  EXPECT_TRUE(analyse_kernel(kernels.at("two")).spills());
+  EXPECT_FALSE(spills(one));
+  EXPECT_TRUE(spills(analyse_kernel(kernels.at("two"))));
 }
 
 TEST(Disassembly, MatchesWholeModifiers) {
@@ -93,22 +95,31 @@ TEST(Lowering, RefusesFp8WhoseProductsTheAssemblerShared) {
 
 TEST(Builder, GivesTheSameFromAWarmAndADamagedCache) {
   const testing::TemporaryFolder folder;
-  Builder builder(DiskCache(folder.path("cache"), 1 << 20));
-  const auto make = [&] { return builder.start(probe_source({&bf16(), 1}), hopper).get(); };
+  const DiskCache cache(folder.path("cache"), 1 << 20);
+  const auto make = [&] { return build(probe_source({&bf16(), 1}), hopper, cache); };
   const Build cold = make();
   ASSERT_EQ(cold.kernels.size(), 1);
   const Build warm = make();
-  EXPECT_EQ(std::tie(warm.cubin, warm.kernels), std::tie(cold.cubin, cold.kernels));
+  EXPECT_EQ(std::tie(warm.binary, warm.kernels), std::tie(cold.binary, cold.kernels));
   std::filesystem::resize_file(*std::filesystem::directory_iterator(folder.path("cache")), 200);
   const Build repaired = make();
-  EXPECT_EQ(std::tie(repaired.cubin, repaired.kernels), std::tie(cold.cubin, cold.kernels));
+  EXPECT_EQ(std::tie(repaired.binary, repaired.kernels), std::tie(cold.binary, cold.kernels));
 }
 
 TEST(Builder, PassesOnTheCompilersErrors) {
-  Builder builder(DiskCache({}, 0));
-  EXPECT_THAT([&] { builder.start("nonsense x;", hopper).get(); },
+  EXPECT_THAT([&] { make_toolchain(hopper)->start("nonsense x;").get(); },
               ThrowsMessage<DeviceError>(HasSubstr("nonsense")));
-  EXPECT_THROW(builder.start("", {199}).get(), Unsupported);
+  EXPECT_THROW(make_toolchain({199})->start("").get(), Unsupported);
+}
+
+TEST(Nvrtc, CallsWhatAnOldVersionRejectsUnsupported) {
+  const char* log =
+      "ptxas input, line 9; error   : Unknown modifier '.kind'\nptxas fatal : aborted";
+  EXPECT_THAT([&] { reject(12, 4, log); },
+              ThrowsMessage<Unsupported>(::testing::AllOf(HasSubstr("NVRTC 12.4 rejects it"),
+                                                          ::testing::EndsWith("'.kind'"))));
+  EXPECT_THROW(reject(12, 9, log), DeviceError);
+  EXPECT_THROW(reject(13, 0, log), DeviceError);
 }
 
 }  // namespace

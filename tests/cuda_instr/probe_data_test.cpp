@@ -1,4 +1,4 @@
-#include "backends/cuda/instr/probe_data.hpp"
+#include "backends/gpu/instr/probe_data.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,9 +6,13 @@
 #include <map>
 #include <set>
 
+#include "backends/cuda/instr/layout.hpp"
+
 namespace matdyno::cuda {
 namespace {
 
+using gpu::Bytes;
+using gpu::ProbeData;
 using ::testing::HasSubstr;
 using Kind = ProbeData::Kind;
 using Matrix = std::map<std::pair<int, int>, double>;
@@ -69,19 +73,20 @@ class MatrixCheck : public ::testing::TestWithParam<const char*> {
 
 TEST_P(MatrixCheck, PassesRightAnswers) {
   for (const Kind kind : {Kind::random, Kind::integers}) {
-    const ProbeData data(row_, 1, kind, 7);
+    const ProbeData data(layout_of(row_), 1, kind, 7);
     EXPECT_EQ(data.check(multiply(row_, data, 128), 128), "");
   }
 }
 
 TEST_P(MatrixCheck, SeesOneLostInstruction) {
-  const ProbeData data(row_, 1, Kind::integers, 7);
+  const ProbeData data(layout_of(row_), 1, Kind::integers, 7);
   EXPECT_THAT(data.check(multiply(row_, data, 127), 128), HasSubstr("should be"));
 }
 
 TEST_P(MatrixCheck, SeesOtherOperandsAndUnwrittenResults) {
-  const ProbeData data(row_, 1, Kind::random, 7);
-  EXPECT_NE(data.check(multiply(row_, ProbeData(row_, 1, Kind::random, 80), 64), 64), "");
+  const ProbeData data(layout_of(row_), 1, Kind::random, 7);
+  EXPECT_NE(data.check(multiply(row_, ProbeData(layout_of(row_), 1, Kind::random, 80), 64), 64),
+            "");
   EXPECT_NE(data.check(Bytes(data.start().size(), 0xff), 1'000'000), "");
 }
 
@@ -96,7 +101,7 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST(ScalarCheck, ReplaysEveryRoundExactly) {
   const Row& row = find_row("fma.rn.f32");
-  const ProbeData data(row, 1, Kind::random, 3);
+  const ProbeData data(layout_of(row), 1, Kind::random, 3);
   Bytes result = data.start();
   for (const Slot& slot : accumulator_slots(row)) {
     const float addend =
@@ -114,7 +119,7 @@ TEST(RandomOperands, UseTheLastBitOfTheMantissa) {
   const Row& row = find_row("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32");
   int odd = 0;
   for (const auto& [position, value] :
-       read_matrix(ProbeData(row, 1, Kind::random, 1).inputs(), a_slots(row), row.a)) {
+       read_matrix(ProbeData(layout_of(row), 1, Kind::random, 1).inputs(), a_slots(row), row.a)) {
     odd += static_cast<int>(row.a.encode(value) >> 13 & 1);
   }
   EXPECT_NEAR(odd, 64, 24);

@@ -4,12 +4,13 @@
 #include <array>
 #include <set>
 
-#include "backends/cuda/mem/mem_arguments.cuh"
 #include "backends/cuda/mem/model.hpp"
 #include "backends/cuda/mem/source.hpp"
 
 namespace matdyno::cuda::mem {
 namespace {
+
+using namespace gpu::mem;
 
 const Row& row_of(const char* name, const char* form = "") {
   return find_row({.name = name, .form = form});
@@ -20,7 +21,7 @@ int turns(const AccessModel& model, const Row& row, int first, int end) {
   std::array<std::set<int>, lanes> banks;
   for (int lane = first; lane < end; ++lane) {
     for (int byte = 0; byte < row.width(); byte += 4) {
-      const int word = (model.lane_offset(lane) + byte) / 4;
+      const int word = (model.pattern().lane_offset(lane) + byte) / 4;
       banks.at(word % lanes).insert(word);
     }
   }
@@ -32,7 +33,7 @@ TEST(CudaMemModel, ConflictsInAsManyWaysAsAsked) {
     if (row.is_copy() || row.kind == Kind::load_fragment) continue;
     const int together = bank_row_bytes / row.width();
     for (int ways = 1; ways <= together; ++ways) {
-      const AccessModel model(row, {.ways = ways}, 1);
+      const AccessModel model(pattern_of(row, ways), 1, 1);
       EXPECT_EQ(turns(model, row, 0, together), ways) << row.spelling;
       EXPECT_EQ(turns(model, row, 0, lanes), ways * lanes / together) << row.spelling;
     }
@@ -42,7 +43,7 @@ TEST(CudaMemModel, ConflictsInAsManyWaysAsAsked) {
 TEST(CudaMemModel, LeadsEachLaneToItsPlaceInTheNextTile) {
   for (const Row& row : instruction_rows()) {
     if (row.is_copy() || row.is_store()) continue;
-    const AccessModel model(row, {.ilp = 2, .ways = 4}, 1);
+    const AccessModel model(pattern_of(row, 4), 2, 1);
     const Words registers = model.registers_after(1);
     for (int lane = 0; lane < lanes; ++lane) {
       EXPECT_EQ(registers[lane * 2 * row.registers()], model.lane_values()[lanes + lane])
@@ -54,7 +55,7 @@ TEST(CudaMemModel, LeadsEachLaneToItsPlaceInTheNextTile) {
 TEST(CudaMemModel, TellsALostIterationOrRound) {
   for (const Row& row : instruction_rows()) {
     if (row.is_copy()) continue;
-    const AccessModel model(row, {}, 1);
+    const AccessModel model(pattern_of(row, 1), 1, 1);
     const int rounds = loop_of(row, 1).rounds;
     if (row.is_store()) {
       EXPECT_NE(model.image_after(10), model.image_after(9)) << row.spelling;
@@ -77,9 +78,8 @@ TEST(CudaMemModel, SwizzlesTheLinesOfABox) {
 }
 
 TEST(CudaMemModel, RefusesAConflictThatNoStrideGives) {
-  EXPECT_THROW(
-      AccessModel(row_of("wmma.load.a.sync.aligned.row.m16n16k16.shared.f16"), {.ways = 3}, 1),
-      Unsupported);
+  EXPECT_THROW(pattern_of(row_of("wmma.load.a.sync.aligned.row.m16n16k16.shared.f16"), 3),
+               Unsupported);
 }
 
 TEST(CudaMemLowering, IsNativeOnlyWithEveryOpcode) {

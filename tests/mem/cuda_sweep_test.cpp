@@ -2,13 +2,14 @@
 
 #include <array>
 
-#include "backends/cuda/jit/builder.hpp"
+#include "backends/cuda/jit/toolchain.hpp"
 #include "backends/cuda/mem/source.hpp"
 #include "tests/support/stage.hpp"
 
 namespace matdyno::cuda::mem {
 namespace {
 
+using gpu::Build;
 using ::testing::HasSubstr;
 
 void expect_native(const Loop& loop, const Build& build) {
@@ -26,17 +27,19 @@ class CudaMemTarget : public ::testing::TestWithParam<int> {
 TEST_P(CudaMemTarget, AssemblesEveryRowToItsOpcode) {
   constexpr std::array ilps{1, 8};
   const Target target{GetParam()};
-  const auto sets = Builder::shared().start(set_source(), target);
+  const auto toolchain = make_toolchain(target);
+  const auto sets = toolchain->start(set_source());
   std::map<const Row*, std::shared_future<Build>> builds;
   for (const Row& row : instruction_rows()) {
-    if (row.sm <= target.sm)
-      builds[&row] = Builder::shared().start(instruction_source(row, ilps), target);
+    std::string source = instruction_prelude(row);
+    for (const int ilp : ilps) source += instruction_kernel(row, ilp);
+    if (row.sm <= target.sm) builds[&row] = toolchain->start(source);
   }
   for (const MemoryTest test :
        {MemoryTest::latency, MemoryTest::read, MemoryTest::write, MemoryTest::copy}) {
-    expect_native(loop_of(test), sets.get());
+    expect_native(loop_of({test}), sets.get());
   }
-  expect_native(read_through_l1(), sets.get());
+  expect_native(loop_of({MemoryTest::read, true}), sets.get());
   for (const auto& [row, build] : builds) {
     for (const int ilp : ilps) expect_native(loop_of(*row, ilp), build.get());
   }

@@ -70,9 +70,9 @@ Row parse_row(const std::vector<std::string_view>& cells, int n) {
   row.n = after('n');
   row.k = after('k');
   const auto names = split(cells[types], ' ');
-  row.a = element_named(names.at(0));
-  row.b = element_named(names.at(1));
-  row.accumulator = element_named(names.at(2));
+  row.a = gpu::element_named(names.at(0));
+  row.b = gpu::element_named(names.at(1));
+  row.accumulator = gpu::element_named(names.at(2));
   set_registers(row, cells[registers]);
   row.targets = parse_range(cells[targets]);
   row.emulated = parse_range(cells[emulated]);
@@ -80,7 +80,7 @@ Row parse_row(const std::vector<std::string_view>& cells, int n) {
   row.opcodes = cells[opcodes];
   row.by_default = cells[sweep] != "named";
   if (row.family == Family::wgmma) row.form = "ss";
-  if (row.family == Family::tcgen05) row.form = fmt::format("{}.{}", mnk, row.a.ptx);
+  if (row.family == Family::tcgen05) row.form = fmt::format("{}.{}", mnk, ptx_name(row.a));
   return row;
 }
 
@@ -121,6 +121,12 @@ std::vector<Row> parse_catalogue() {
 }
 
 }  // namespace
+
+std::string ptx_name(const Element& type) {
+  if (type.name.starts_with("fp")) return fmt::format("f{}", type.bits);
+  if (!type.is_integer() || type.bits == 1) return std::string(type.name);
+  return fmt::format("{}{}", type.is_signed ? 's' : 'u', type.bits);
+}
 
 int Row::register_bits() const {
   if (family == Family::fma) return n * accumulator.bits;

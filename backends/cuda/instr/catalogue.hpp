@@ -5,10 +5,15 @@
 #include <string_view>
 #include <vector>
 
-#include "backends/cuda/instr/element.hpp"
 #include "backends/cuda/jit/target.hpp"
+#include "backends/gpu/instr/element.hpp"
 
 namespace matdyno::cuda {
+
+using gpu::Element;
+
+/// As PTX spells the type: "f16", "s8".
+std::string ptx_name(const Element& type);
 
 enum class Family : std::uint8_t { fma, mma, wmma, wgmma, tcgen05 };
 

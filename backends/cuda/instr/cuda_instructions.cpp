@@ -1,36 +1,28 @@
 #include "backends/cuda/instr/cuda_instructions.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
-
-#include "backends/cuda/instr/cuda_probe.hpp"
 #include "backends/cuda/instr/describe.hpp"
+#include "backends/cuda/instr/layout.hpp"
 #include "backends/cuda/instr/lowering.hpp"
-#include "backends/cuda/jit/builder.hpp"
 
 namespace matdyno::cuda {
 namespace {
 
-void require_possible(const ProbeSpec& spec, int warps) {
-  if (const std::string why = spec.why_impossible(); !why.empty()) throw Unsupported(why);
-  if (warps > 32) throw Unsupported("a block holds at most 32 warps");
-  if (spec.row->family == Family::tcgen05 && warps != 4) {
-    throw Unsupported("one thread issues it, in a block of 4 warps that owns the tensor memory");
-  }
-  if (warps * 32 % spec.row->threads() != 0) throw Unsupported("needs whole warpgroups of 4 warps");
+constexpr int tile_alignment = 1024;
+
+const Row& row_of(const Instruction& instruction) {
+  return find_row(instruction.name, instruction.form);
 }
 
-class CudaInstructions final : public InstructionFacet {
+class CudaInstructions final : public gpu::InstructionSet {
  public:
-  CudaInstructions(Device& device, CUstream_st* stream, Target target)
-      : device_(device), stream_(stream), target_(target) {}
+  explicit CudaInstructions(Target target) : target_(target) {}
 
-  [[nodiscard]] std::vector<Instruction> catalogue() const override {
-    auto instructions = instructions_for(target_);
-    for (Instruction& instruction : instructions) set_limit(instruction);
-    return instructions;
+  [[nodiscard]] std::vector<Instruction> instructions() const override {
+    return instructions_for(target_);
+  }
+
+  [[nodiscard]] std::vector<PeakPlan> peak_plans(int units) const override {
+    return peak_plans_for(target_, units);
   }
 
   [[nodiscard]] SweepDefaults sweep_defaults() const override {
@@ -41,81 +33,37 @@ class CudaInstructions final : public InstructionFacet {
             .lengthenings = 2};
   }
 
-  [[nodiscard]] std::vector<PeakPlan> peak_plans() const override {
-    auto plans = peak_plans_for(target_, device_.info().units);
-    for (PeakPlan& plan : plans) set_limit(plan.instruction);
-    return plans;
+  [[nodiscard]] gpu::ProbeKernel kernel(const Instruction& instruction, int ilp) const override {
+    const ProbeSpec spec{&row_of(instruction), ilp, target_};
+    if (const std::string why = spec.why_impossible(); !why.empty()) throw Unsupported(why);
+    const int tile = tile_bytes(*spec.row);
+    return {.name = spec.kernel_name(),
+            .prelude = probe_prelude(),
+            .text = kernel_source(spec),
+            .rounds = spec.rounds(),
+            .shared_bytes = tile > 0 ? tile + tile_alignment : 0,
+            .judge = [spec](const KernelCode& code) { return judge_code(spec, code); }};
   }
 
-  // A row's kernels make one module, so that the cache serves any choice of rows.
-  void prepare(const Instruction& instruction, std::span<const int> ilps) override {
-    if (!instruction.unsupported.empty()) return;
-    const Row& row = find_row(instruction.name, instruction.form);
-    std::vector<ProbeSpec> specs;
-    for (const int ilp : ilps) {
-      const ProbeSpec spec{&row, ilp, target_};
-      if (spec.why_impossible().empty() && !started_.contains({&row, ilp})) specs.push_back(spec);
+  [[nodiscard]] gpu::ProbeLayout layout(const Instruction& instruction) const override {
+    return layout_of(row_of(instruction));
+  }
+
+  void require_block(const Instruction& instruction, int warps) const override {
+    if (row_of(instruction).family == Family::tcgen05 && warps != 4) {
+      throw Unsupported("one thread issues it, in a block of 4 warps that owns the tensor memory");
     }
-    if (specs.empty()) return;
-    const Started started{Builder::shared().start(probe_source(specs), target_),
-                          std::ranges::max(specs, {}, &ProbeSpec::ilp).ilp};
-    for (const ProbeSpec& spec : specs) started_[{&row, spec.ilp}] = started;
-  }
-
-  std::unique_ptr<Probe> load(const Instruction& instruction, ProbeShape shape,
-                              std::uint64_t seed) override {
-    if (!instruction.unsupported.empty()) throw Unsupported(instruction.unsupported);
-    const ProbeSpec spec{&find_row(instruction.name, instruction.form), shape.ilp, target_};
-    require_possible(spec, shape.warps);
-    prepare(instruction, {&shape.ilp, 1});
-    const Started& started = started_.at({spec.row, spec.ilp});
-    const auto& kernels = started.build.get().kernels;
-    ProbeCode code =
-        kernels.empty() ? ProbeCode{} : judge_code(spec, kernels.at(spec.kernel_name()));
-    return make_probe(rig_for(*spec.row, started, seed), scratch_, spec, shape, std::move(code));
+    if (warps % instruction.warps != 0) throw Unsupported("needs whole warpgroups of 4 warps");
   }
 
  private:
-  struct Started {
-    std::shared_future<Build> build;
-    int chains = 0;  // The most that any of its kernels has.
-  };
-
-  void set_limit(Instruction& instruction) const {
-    const std::string_view type =
-        std::string_view(instruction.type).substr(instruction.type.starts_with("uint") ? 1 : 0);
-    const auto dense = device_.info().fma_per_cycle(name_of(instruction.pipe), type);
-    instruction.limit = dense.value_or(0) * (instruction.sparse ? 2 : 1);
-  }
-
-  Rig& rig_for(const Row& row, const Started& started, std::uint64_t seed) {
-    const Build& build = started.build.get();
-    if (rig_key_ != std::pair(&build, seed)) {
-      const auto operands = [&](ProbeData::Kind kind) {
-        return Operands(device_, ProbeData(row, started.chains, kind, seed));
-      };
-      rig_ = std::make_unique<Rig>(Rig{device_, stream_, Module(build.cubin),
-                                       operands(ProbeData::Kind::random),
-                                       operands(ProbeData::Kind::integers)});
-      rig_key_ = {&build, seed};
-    }
-    return *rig_;
-  }
-
-  Device& device_;
-  CUstream_st* stream_;
   Target target_;
-  std::map<std::pair<const Row*, int>, Started> started_;  // By row and ILP.
-  std::pair<const Build*, std::uint64_t> rig_key_{};
-  std::unique_ptr<Rig> rig_;
-  Scratch scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<InstructionFacet> make_instruction_facet(Device& device, CUstream_st* stream,
-                                                         Target target) {
-  return std::make_unique<CudaInstructions>(device, stream, target);
+std::unique_ptr<gpu::InstructionSet> make_instruction_set(Target target) {
+  return std::make_unique<CudaInstructions>(target);
 }
 
 }  // namespace matdyno::cuda

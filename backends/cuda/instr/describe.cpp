@@ -1,8 +1,6 @@
 #include "backends/cuda/instr/describe.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
+#include "backends/gpu/instr/instruction_set.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -44,20 +42,9 @@ std::vector<PeakPlan> peak_plans_for(Target target, int units) {
   for (const Row& row : catalogue()) {
     if (row.peak.first == 0) continue;
     const Instruction instruction = describe(row, target);
-    auto plan = std::ranges::find_if(plans, [&](const PeakPlan& other) {
-      return other.instruction.pipe == instruction.pipe &&
-             other.instruction.type == instruction.type;
-    });
-    if (plan == plans.end()) {
-      const Instruction lacking{
-          .pipe = instruction.pipe,
-          .type = instruction.type,
-          .unsupported = fmt::format("{} has no {} hardware for {}", target.name(),
-                                     name_of(instruction.pipe), instruction.type)};
-      plan = plans.insert(plan, {lacking, {.blocks = units}});
-    }
+    PeakPlan& plan = gpu::plan_like(plans, instruction, target.name(), units);
     if (row.peak.has(target) && row.targets.has(target) && !row.emulated.has(target)) {
-      *plan = {instruction, saturating_shape(row, units)};
+      plan = {instruction, saturating_shape(row, units)};
     }
   }
   return plans;

@@ -41,11 +41,6 @@ std::vector<Slot> matrix(int rows, int columns, BitOf bit_of) {
   return slots;
 }
 
-std::vector<Slot> row_major(int offset, int rows, int columns, int bits) {
-  return matrix(rows, columns,
-                [=](int y, int x) { return (offset * 8) + (((y * columns) + x) * bits); });
-}
-
 // The 16-byte chunks of a row are permuted by its number. Elements narrower than their room lie
 // together at the start of their chunk.
 std::vector<Slot> in_tile(const Row& row, int first_byte, int rows, int columns, int bits) {
@@ -82,7 +77,7 @@ struct Input {
 };
 
 std::vector<Slot> input_slots(const Row& row, const Input& in) {
-  if (row.family == Family::wmma) return row_major(in.offset, in.rows, in.columns, in.bits);
+  if (row.family == Family::wmma) return gpu::row_major(in.offset, in.rows, in.columns, in.bits);
   if (in.registers == 0) return in_tile(row, in.tile_column, in.rows, in.columns, in.bits);
   const int room = row.input_bits();
   auto slots = fragment(row, in.offset, in.registers, room, [&](Held held) {
@@ -109,7 +104,7 @@ std::vector<Slot> b_slots(const Row& row) {
 
 std::vector<Slot> accumulator_slots(const Row& row) {
   const int bits = row.accumulator.bits;
-  if (row.family == Family::wmma) return row_major(0, row.m, row.n, bits);
+  if (row.family == Family::wmma) return gpu::row_major(0, row.m, row.n, bits);
   return fragment(row, 0, row.c_registers, bits, [&](Held held) -> Position {
     if (row.family == Family::tcgen05 || row.family == Family::fma) {
       return {(held.warp * 32) + held.lane, held.index};
@@ -132,6 +127,32 @@ int dense_column(const Row& row, int stored_column) {
   // A group is 1 of 2 for tf32, 4 of 8 for packed 4-bit types, and otherwise 2 of 4.
   const int kept = row.input_bits() == 32 ? 1 : std::max(2, 16 / row.input_bits());
   return (stored_column / kept * 2 * kept) + kept + (stored_column % kept);
+}
+
+gpu::ProbeLayout layout_of(const Row& row) {
+  using Operation = gpu::ProbeLayout::Operation;
+  gpu::ProbeLayout layout{.m = row.m,
+                          .n = row.n,
+                          .k = row.k,
+                          .a = row.a,
+                          .b = row.b,
+                          .accumulator = row.accumulator,
+                          .inputs = gpu::Bytes(tile_offset + tile_bytes(row)),
+                          .accumulator_slots = accumulator_slots(row),
+                          .accumulator_bytes = accumulator_bytes(row)};
+  if (row.family == Family::fma) {
+    layout.operation = Operation::square;
+    layout.b_slots = layout.accumulator_slots;
+    for (Slot& slot : layout.b_slots) slot.bit += 8 * b_fragment_offset;
+    return layout;
+  }
+  if (row.spells(".xor")) layout.operation = Operation::differences;
+  for (int i = 0; i < row.stored_k(); ++i) layout.dense_columns.push_back(dense_column(row, i));
+  layout.a_slots = a_slots(row);
+  layout.b_slots = b_slots(row);
+  std::fill(&layout.inputs[metadata_offset], &layout.inputs[b_fragment_offset],
+            sparse_metadata & 0xff);
+  return layout;
 }
 
 }  // namespace matdyno::cuda

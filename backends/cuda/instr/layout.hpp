@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/cuda/instr/catalogue.hpp"
+#include "backends/gpu/instr/probe_layout.hpp"
 
 // Where a probe finds each element of its matrices. A fragment is stored register by register, each
 // register thread by thread. A is m by stored k, B is n by k, and the accumulator m by n.
@@ -20,11 +21,8 @@ constexpr int tile_offset = 8192;
 constexpr int tile_row_bytes = 128;
 constexpr int tile_a_column = 64;
 
-struct Slot {
-  std::size_t bit = 0;
-  int row = 0;
-  int column = 0;
-};
+using gpu::Slot;
+using gpu::sparse_metadata;
 
 std::vector<Slot> a_slots(const Row& row);
 std::vector<Slot> b_slots(const Row& row);
@@ -35,11 +33,9 @@ int tile_bytes(const Row& row);
 /// The size of one chain's accumulator.
 int accumulator_bytes(const Row& row);
 
-/// Every sparse probe keeps the upper half of each group of elements: 0b1110 is valid ordered
-/// metadata for every type.
-constexpr unsigned sparse_metadata = 0xeeeeeeee;
-
 /// The k that a stored column of A stands for.
 int dense_column(const Row& row, int stored_column);
+
+gpu::ProbeLayout layout_of(const Row& row);
 
 }  // namespace matdyno::cuda

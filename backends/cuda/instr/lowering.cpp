@@ -29,7 +29,7 @@ bool each_is_emulated(const Row& row, const Opcodes& loop, int instructions) {
 }  // namespace
 
 ProbeCode judge_code(const ProbeSpec& spec, const KernelCode& code) {
-  if (code.spills()) throw Unsupported("the probe spills registers");
+  if (spills(code)) throw Unsupported("the probe spills registers");
   if (count_matching(code.loop, "WARPGROUP.DEPBAR") > 0) {
     throw Unsupported("the assembler put waits between the instructions");
   }

@@ -1,23 +1,5 @@
-// What every generated probe starts with. NVRTC compiles it, so it includes nothing.
-
-struct WarpSpan {
-  int unit;
-  int block;
-  long long begin_cycle;
-  long long end_cycle;
-  long long begin_ns;
-  long long end_ns;
-  double share;
-};
-
-struct ProbeArguments {
-  const char* inputs;
-  const char* start;
-  char* results;
-  WarpSpan* spans;
-  unsigned iterations;
-  unsigned zero;
-};
+// What every generated probe has after probe_arguments.cuh. NVRTC compiles it, so it includes
+// nothing.
 
 __device__ inline unsigned long long grid_thread() {
   return static_cast<unsigned long long>(blockIdx.x) * blockDim.x + threadIdx.x;

@@ -9,8 +9,8 @@
 
 #include "backends/cuda/instr/layout.hpp"
 #include "backends/cuda/instr/statement.hpp"
+#include "backends/gpu/instr/instruction_set.hpp"
 #include "data/probe_prelude.hpp"
-#include "device/instruction_facet.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -73,10 +73,11 @@ void move_fragment(Lines& lines, const Row& row, const Fragment& fragment) {
     lines.push_back(fmt::format(".reg .b{} {}<{}>;", bits, fragment.name, fragment.registers));
   if (row.family == Family::wmma) {
     const Element& type = fragment.matrix < 'c' ? row.a : row.accumulator;
-    return move(fmt::format("wmma.{}.{}.sync.aligned.{}.m{}n{}k{}.global.{}",
-                            stores ? "store" : "load", fragment.matrix,
-                            fragment.matrix == 'b' ? "col" : "row", row.m, row.n, row.k, type.ptx),
-                register_list(fragment.name, fragment.registers), 0);
+    return move(
+        fmt::format("wmma.{}.{}.sync.aligned.{}.m{}n{}k{}.global.{}", stores ? "store" : "load",
+                    fragment.matrix, fragment.matrix == 'b' ? "col" : "row", row.m, row.n, row.k,
+                    ptx_name(type)),
+        register_list(fragment.name, fragment.registers), 0);
   }
   for (int i = 0; i < fragment.registers; ++i) {
     move(fmt::format("{}.global.b{}", verb, bits), fragment.name + std::to_string(i),
@@ -239,18 +240,19 @@ std::string ProbeSpec::why_impossible() const {
                      most_registers);
 }
 
+std::string probe_prelude() { return gpu::probe_declarations().append(data::probe_prelude); }
+
+std::string kernel_source(const ProbeSpec& spec) {
+  return fmt::format(
+      "\nextern \"C\" __global__ void __maxnreg__({}) {}(const ProbeArguments arguments) "
+      "{{\n{}{}}}\n",
+      register_cap(spec), spec.kernel_name(), load_inputs(*spec.row),
+      spec.row->family == Family::tcgen05 ? tensor_memory_body(spec) : register_body(spec));
+}
+
 std::string probe_source(std::span<const ProbeSpec> specs) {
-  // The host copies both structs as bytes, so the prelude's must keep up with its own.
-  std::string source =
-      fmt::format("{}\nstatic_assert(sizeof(WarpSpan) == {} && sizeof(ProbeArguments) == {});\n",
-                  data::probe_prelude, sizeof(WarpSpan), sizeof(ProbeArguments));
-  for (const ProbeSpec& spec : specs) {
-    source += fmt::format(
-        "\nextern \"C\" __global__ void __maxnreg__({}) {}(const ProbeArguments arguments) "
-        "{{\n{}{}}}\n",
-        register_cap(spec), spec.kernel_name(), load_inputs(*spec.row),
-        spec.row->family == Family::tcgen05 ? tensor_memory_body(spec) : register_body(spec));
-  }
+  std::string source = probe_prelude();
+  for (const ProbeSpec& spec : specs) source += kernel_source(spec);
   return source;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 
@@ -24,17 +23,12 @@ struct ProbeSpec {
   [[nodiscard]] std::string why_impossible() const;
 };
 
-/// The kernels' one argument; probe_prelude.cuh declares the same.
-struct ProbeArguments {
-  const std::byte* inputs = nullptr;  ///< A and B, as layout.hpp places them.
-  const std::byte* start = nullptr;   ///< The first value of each chain's accumulator.
-  std::byte* results = nullptr;       ///< By group of issuing threads, then by chain.
-  std::byte* spans = nullptr;         ///< A `WarpSpan` for each warp.
-  std::uint32_t iterations = 1;
-  std::uint32_t zero = 0;  ///< The compiler cannot know that it is.
-};
+// CUDA C++ for NVRTC. Every spec must be possible.
 
-/// CUDA C++ for NVRTC. Every spec must be possible.
+std::string probe_prelude();
+std::string kernel_source(const ProbeSpec& spec);
+
+/// The prelude and the kernels.
 std::string probe_source(std::span<const ProbeSpec> specs);
 
 }  // namespace matdyno::cuda

@@ -1,4 +1,4 @@
-matdyno_library(matdyno_cuda_jit FOLDERS . PLUMBING LINK matdyno_core)
+matdyno_library(matdyno_cuda_jit FOLDERS . PLUMBING LINK matdyno_gpu_jit)
 target_include_directories(matdyno_cuda_jit SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(matdyno_cuda_jit PRIVATE
   MATDYNO_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}"

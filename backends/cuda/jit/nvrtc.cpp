@@ -4,10 +4,12 @@
 #include <fmt/format.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
 #include "core/shared_library.hpp"
+#include "core/text.hpp"
 #include "matdyno/error.hpp"
 
 namespace matdyno::cuda {
@@ -38,7 +40,26 @@ std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
 
 std::string up_to_nul(const std::string& text) { return text.substr(0, text.find('\0')); }
 
+std::pair<int, int> version() {
+  int major = 0;
+  int minor = 0;
+  check(NVRTC(nvrtcVersion)(&major, &minor));
+  return {major, minor};
+}
+
 }  // namespace
+
+void reject(int major, int minor, std::string_view log) {
+  constexpr std::size_t longest_log = 1000;
+  if (std::pair(major, minor) >= std::pair(12, 9))
+    throw DeviceError(fmt::format("NVRTC: {}", log.substr(0, longest_log)));
+  const auto lines = split(log, '\n');
+  const auto error = std::ranges::find_if(
+      lines, [](std::string_view line) { return line.find("error") != std::string_view::npos; });
+  throw Unsupported(fmt::format("NVRTC {}.{} rejects it, and the whole catalogue needs 12.9: {}",
+                                major, minor,
+                                trim(error != lines.end() ? *error : log).substr(0, longest_log)));
+}
 
 Compiled compile(const std::string& source, Target target) {
   nvrtcProgram program = nullptr;
@@ -56,18 +77,16 @@ Compiled compile(const std::string& source, Target target) {
         fmt::format("NVRTC {} cannot compile for {}", nvrtc_version(), target.name()));
   }
   if (result != NVRTC_SUCCESS) {
-    constexpr std::size_t longest_log = 1000;
     const auto log = fetch(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog));
-    throw DeviceError("NVRTC: " + up_to_nul(log).substr(0, longest_log));
+    const auto [major, minor] = version();
+    reject(major, minor, up_to_nul(log));
   }
   return {.ptx = up_to_nul(fetch(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX))),
           .cubin = fetch(program, NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN))};
 }
 
 std::string nvrtc_version() {
-  int major = 0;
-  int minor = 0;
-  check(NVRTC(nvrtcVersion)(&major, &minor));
+  const auto [major, minor] = version();
   return fmt::format("{}.{}", major, minor);
 }
 

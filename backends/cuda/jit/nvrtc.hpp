@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "backends/cuda/jit/target.hpp"
 
@@ -15,8 +16,12 @@ struct Compiled {
 };
 
 /// Compiles C++17 that includes no header. Throws `Unsupported` for a target that this NVRTC does
-/// not know, and `DeviceError` with the compiler's log for source that it rejects.
+/// not know, and what `reject` throws for source that it rejects.
 Compiled compile(const std::string& source, Target target);
+
+/// Throws `DeviceError` with the compiler's log. But an NVRTC before 12.9 lacks some of the
+/// catalogue, so what it rejects is `Unsupported`.
+[[noreturn]] void reject(int major, int minor, std::string_view log);
 
 /// Such as "13.0".
 std::string nvrtc_version();

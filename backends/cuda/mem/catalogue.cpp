@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backends/cuda/mem/mem_arguments.cuh"
+#include "backends/gpu/mem/memory_probes.hpp"
 
 namespace matdyno::cuda::mem {
 namespace {
@@ -47,14 +47,8 @@ const Row& find_row(const MemoryRow& row) {
 }
 
 std::vector<MemoryRow> memory_rows(Target target) {
-  std::vector<MemoryRow> catalogue{set_row(MemoryTest::latency, line_bytes)};
+  std::vector<MemoryRow> catalogue = gpu::mem::set_rows(stream_tile_bytes, "SM");
   catalogue[0].first_bytes = stream_tile_bytes;
-  for (const char* unit : {"", "SM"}) {
-    for (const MemoryTest test : {MemoryTest::read, MemoryTest::write, MemoryTest::copy}) {
-      MemoryRow& row = catalogue.emplace_back(set_row(test, stream_tile_bytes, unit));
-      row.by_default = !row.on_one_unit;
-    }
-  }
   for (const Row& row : rows) catalogue.push_back(describe(row, target));
   return catalogue;
 }

@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "backends/cuda/jit/target.hpp"
+#include "backends/cuda/mem/mem_geometry.cuh"
 #include "suites/mem/backend.hpp"
 
 namespace matdyno::cuda::mem {
 
-constexpr int lanes = 32;
+constexpr int stream_tile_bytes = 16 * set_threads;
 constexpr int bank_row_bytes = 128;  ///< 32 banks of 4 bytes: what shared memory serves in a cycle.
 
 enum class Kind : std::uint8_t {

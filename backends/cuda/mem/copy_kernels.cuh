@@ -80,7 +80,7 @@ __device__ void repeat_copies(const InstructionArguments& arguments) {
   const unsigned slots = blockDim.x / lanes * ilp;
   const unsigned lane_offset =
       Completion::by_every_lane ? threadIdx.x % lanes * (Op::bytes / lanes) : 0;
-  begin_probe(arguments);
+  Stopwatch watch = begin_probe(arguments);
   if (is_issuer<Completion>()) {
     Completion completion{image_origin + arguments.image_bytes + 8 * warp};
 #pragma unroll 1
@@ -103,5 +103,5 @@ __device__ void repeat_copies(const InstructionArguments& arguments) {
     }
   }
   __syncwarp();
-  end_probe(arguments);
+  end_probe(arguments, watch);
 }

@@ -3,14 +3,12 @@
 #include <memory>
 
 #include "backends/cuda/jit/target.hpp"
-#include "device/device.hpp"
-#include "suites/mem/backend.hpp"
-
-struct CUstream_st;
+#include "backends/gpu/mem/memory_probes.hpp"
 
 namespace matdyno::cuda {
 
-std::unique_ptr<MemoryBackend> make_memory_backend(Device& device, CUstream_st* stream,
-                                                   Target target);
+std::unique_ptr<gpu::mem::MemoryProbes> make_memory_probes(Target target);
+
+std::unique_ptr<MemoryBackend> make_memory_backend(gpu::Jit jit, Target target);
 
 }  // namespace matdyno::cuda

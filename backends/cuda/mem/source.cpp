@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <cctype>
 
+#include "backends/cuda/instr/probe_source.hpp"
 #include "core/text.hpp"
 #include "data/copy_kernels.hpp"
-#include "data/mem_arguments.hpp"
-#include "data/probe_prelude.hpp"
-#include "data/set_kernels.hpp"
-#include "data/shared_kernels.hpp"
+#include "data/mem_geometry.hpp"
+#include "data/mem_primitives.hpp"
 
 namespace matdyno::cuda::mem {
 namespace {
@@ -74,7 +73,10 @@ const char* loop_template(const Row& row) {
   return row.is_store() ? "repeat_copies<Op, BulkGroup" : "repeat_copies<Op, TransactionBarrier";
 }
 
-std::string prelude() { return fmt::format("{}\n{}\n", data::mem_arguments, data::probe_prelude); }
+std::string prelude() {
+  return fmt::format("{}\n{}\n{}\n{}\n", gpu::mem::mem_arguments_source(), data::mem_geometry,
+                     probe_prelude(), data::mem_primitives);
+}
 
 }  // namespace
 
@@ -86,37 +88,33 @@ Loop loop_of(const Row& row, int ilp) {
   return {name, row.opcode, rounds, ilp};
 }
 
-Loop loop_of(MemoryTest test) {
-  if (test == MemoryTest::latency) return {"mem_latency", "LDG.E.64", 32};
-  return {"mem_" + set_row(test, 1).name, test == MemoryTest::read ? "LDG.E.128" : "STG.E.128", 8};
+Loop loop_of(gpu::mem::SetKernel which) {
+  const char* opcode = which.test == MemoryTest::latency ? "LDG.E.64"
+                       : which.test == MemoryTest::read  ? "LDG.E.128"
+                                                         : "STG.E.128";
+  return {which.name(), opcode, which.rounds()};
 }
 
-Loop read_through_l1() {
-  Loop loop = loop_of(MemoryTest::read);
-  loop.kernel += "_through_l1";
-  return loop;
+std::string instruction_prelude(const Row& row) {
+  return fmt::format("{}{}\n{}\nstruct Op {{\n{}}};\n", prelude(),
+                     gpu::mem::shared_kernels_source(), row.is_copy() ? data::copy_kernels : "",
+                     row.is_copy() ? copy_operation(row) : access_operation(row));
 }
 
-std::string instruction_source(const Row& row, std::span<const int> ilps) {
-  std::string source = fmt::format("{}{}\n{}\nstruct Op {{\n{}}};\n", prelude(),
-                                   data::shared_kernels, row.is_copy() ? data::copy_kernels : "",
-                                   row.is_copy() ? copy_operation(row) : access_operation(row));
-  for (const int ilp : ilps) {
-    const Loop loop = loop_of(row, ilp);
-    source += fmt::format(R"(
+std::string instruction_kernel(const Row& row, int ilp) {
+  const Loop loop = loop_of(row, ilp);
+  return fmt::format(R"(
 extern "C" __global__ void {}(const __grid_constant__ InstructionArguments arguments) {{
   {}, {}, {}>(arguments);
 }}
 )",
-                          loop.kernel, loop_template(row), ilp, loop.rounds);
-  }
-  return source;
+                     loop.kernel, loop_template(row), ilp, loop.rounds);
 }
 
-std::string set_source() { return prelude().append(data::set_kernels); }
+std::string set_source() { return prelude().append(gpu::mem::set_kernels_source()); }
 
 ProbeCode judge(const Loop& loop, const KernelCode& code) {
-  if (code.spills()) throw Unsupported("the probe spills registers");
+  if (spills(code)) throw Unsupported("the probe spills registers");
   const int instructions = loop.rounds * loop.ilp;
   if (count_matching(code.loop, loop.opcode) == instructions) return {Lowering::native, code.loop};
   // An emulation has as many accesses of another kind for each of the instructions.

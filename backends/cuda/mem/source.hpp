@@ -1,10 +1,10 @@
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "backends/cuda/jit/disassembly.hpp"
 #include "backends/cuda/mem/catalogue.hpp"
+#include "backends/gpu/mem/memory_probes.hpp"
 
 namespace matdyno::cuda::mem {
 
@@ -17,12 +17,11 @@ struct Loop {
 };
 
 Loop loop_of(const Row& row, int ilp);
-Loop loop_of(MemoryTest test);
-/// The other kernel of `read`; that of `loop_of` goes past L1.
-Loop read_through_l1();
+Loop loop_of(gpu::mem::SetKernel which);
 
-/// CUDA C++ for NVRTC: the row's kernels for these ILPs.
-std::string instruction_source(const Row& row, std::span<const int> ilps);
+/// CUDA C++ for NVRTC: what the row's kernels need, and one of them.
+std::string instruction_prelude(const Row& row);
+std::string instruction_kernel(const Row& row, int ilp);
 
 /// All the kernels of the working sets.
 std::string set_source();

@@ -6,6 +6,7 @@
 
 #include "backends/cuda/instr/layout.hpp"
 #include "backends/cuda/instr/statement.hpp"
+#include "backends/gpu/numerics/gpu_numerics.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -47,7 +48,7 @@ struct Operand {
   char name;
   int registers;
   int words;
-  std::string_view type;
+  std::string type;
   int registers_per_column;  ///< Of a fragment: those that hold the same k of other rows.
 };
 
@@ -81,24 +82,45 @@ std::string load(const Row& row, const Operand& operand) {
                   fmt::format(": \"l\"(stage({0}_tile, {0}, {1}))", operand.name, operand.words));
 }
 
-std::string step(const Row& row) {
-  const std::string loads =
-      load(row, {'a', row.a_registers, a_words(row), row.a.ptx, row.m > 8 ? 2 : 1}) +
-      load(row, {'b', row.b_registers, b_words(row), row.b.ptx, 1});
-  if (row.family != Family::wgmma) return loads + assembly(statement(row));
-  return loads + assembly("wgmma.fence.sync.aligned; " + statement(row) +
-                          " wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
-}
-
 /// `wmma` loads from addresses that are multiples of 32 bytes.
 int padded_words(const Row& row, int elements) {
   return std::max(elements * row.input_bits() / 32, row.family == Family::wmma ? 8 : 0);
 }
 
-}  // namespace
-
 int a_words(const Row& row) { return padded_words(row, row.stored_k()); }
 int b_words(const Row& row) { return padded_words(row, row.k); }
+
+std::string step(const Row& row) {
+  const std::string loads =
+      load(row, {'a', row.a_registers, a_words(row), ptx_name(row.a), row.m > 8 ? 2 : 1}) +
+      load(row, {'b', row.b_registers, b_words(row), ptx_name(row.b), 1});
+  if (row.family != Family::wgmma) return loads + assembly(statement(row));
+  return loads + assembly("wgmma.fence.sync.aligned; " + statement(row) +
+                          " wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+}
+
+}  // namespace
+
+std::string why_opaque(const Row& row) {
+  if (row.family == Family::tcgen05) return "results in tensor memory are not read";
+  if (row.block_scaled()) return "no model has block scales";
+  if (row.spells(".xor")) return "it counts bits that differ, which is no dot product";
+  return gpu::why_opaque(row.a, row.b, row.accumulator);
+}
+
+gpu::DotLayout dot_layout(const Row& row) {
+  gpu::DotLayout layout{.signature = signature_of(row.a, row.b, row.accumulator, row.stored_k()),
+                        .threads = row.threads(),
+                        .element_bits = row.input_bits(),
+                        .a = {a_words(row)},
+                        .b = {b_words(row)},
+                        .half_turn = row.c_registers * row.threads()};
+  for (int i = 0; i < row.stored_k(); ++i) {
+    layout.a.places.push_back(i);
+    layout.b.places.push_back(dense_column(row, i));
+  }
+  return layout;
+}
 
 std::string dot_kernel_source(const Row& row) {
   std::string start;
@@ -108,7 +130,7 @@ std::string dot_kernel_source(const Row& row) {
     finish += fmt::format("  if (chosen == {})", r) +
               assembly(fmt::format("mov.b32 %0, d{};", r), " \"=r\"(sum) :");
   }
-  return fmt::format(fmt::runtime(kernel_text), fmt::arg("name", dot_kernel_name),
+  return fmt::format(fmt::runtime(kernel_text), fmt::arg("name", gpu::dot_kernel_name),
                      fmt::arg("a_words", a_words(row)), fmt::arg("b_words", b_words(row)),
                      fmt::arg("registers", row.c_registers), fmt::arg("threads", row.threads()),
                      fmt::arg("metadata", sparse_metadata), fmt::arg("start", start),

@@ -5,6 +5,8 @@
 #include "backends/cuda/device/nvml_sensor.hpp"
 #include "backends/cuda/gemm_bench/gemm_backend.hpp"
 #include "backends/cuda/instr/cuda_instructions.hpp"
+#include "backends/cuda/jit/driver.hpp"
+#include "backends/cuda/jit/toolchain.hpp"
 #include "backends/cuda/mem/cuda_memory.hpp"
 #include "backends/cuda/numerics/cuda_numerics.hpp"
 #include "backends/cuda/pool_bench/pool_backend.hpp"
@@ -25,18 +27,25 @@ class EquippedDevice : public CudaDevice {
     provide<GemmBackend>([this] { return make_gemm_backend(*this); });
     provide<PoolBackend>([this] { return make_pool_backend(*this); });
     provide<InstructionFacet>(
-        [this] { return make_instruction_facet(*this, stream(), Target{capability()}); });
-    provide<MemoryBackend>(
-        [this] { return make_memory_backend(*this, stream(), Target{capability()}); });
-    provide<NumericsBackend>(
-        [this] { return make_numerics_backend(*this, stream(), Target{capability()}); });
+        [this] { return make_instruction_facet(jit(), make_instruction_set(target())); });
+    provide<MemoryBackend>([this] { return make_memory_backend(jit(), target()); });
+    provide<NumericsBackend>([this] { return make_numerics_backend(jit(), target()); });
   }
+
+ private:
+  [[nodiscard]] Target target() const { return {capability()}; }
+  gpu::Jit jit() { return make_jit(*this, stream(), target()); }
 };
 
 }  // namespace
 
 std::unique_ptr<Device> open_device(const std::string& id) {
   return std::make_unique<EquippedDevice>(std::stoi(id.substr(id.find(':') + 1)));
+}
+
+gpu::Inspected inspect(const std::string& arch) {
+  const Target target = parse_target(arch);
+  return {make_toolchain(target), make_instruction_set(target), make_memory_probes(target)};
 }
 
 }  // namespace matdyno::cuda

@@ -37,7 +37,7 @@ std::map<std::int64_t, std::string> level_sets(const DeviceInfo& device,
   for (const CacheReach& cache : caches) {
     // A third, because a cache of two partitions may keep a line in both.
     const std::int64_t reach = row.on_one_unit ? cache.unit_bytes : cache.device_bytes;
-    const std::int64_t bytes = down_to_half_octave(std::max(reach / 3, 2 * inner));
+    const std::int64_t bytes = down_to_half_octave(std::max({reach / 3, 2 * inner, row.granule}));
     if (bytes <= reach * 3 / 4 && suits(row, bytes)) sets.emplace(bytes, cache.name);
     inner = std::max(inner, reach);
   }

@@ -17,6 +17,7 @@ struct UnitRow {
   numerics::Signature signature;  ///< Set unless the instruction is unsupported.
   bool saturates = false;
   bool on_matrix_unit = true;  ///< False where the built-in models do not speak of it.
+  bool wraps_another = false;  ///< Such a row is examined only when it is asked for.
 };
 
 class NumericsBackend : public Facet {

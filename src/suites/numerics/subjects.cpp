@@ -32,7 +32,7 @@ bool is_usual(const UnitRow& row, const NumericsOptions& options) {
   const bool usual = instruction.unsupported.empty() && !instruction.sparse && row.on_matrix_unit &&
                      instruction.type == name_of(row.signature.input) && row.signature.lowest < 0 &&
                      row.signature.mixed_fp8 == options.mixed_fp8 &&
-                     (instruction.family != "wmma" || !options.unit.empty());
+                     (!row.wraps_another || !options.unit.empty());
   if (!usual || !options.one_per_type) return usual;
   return row.saturates == options.saturate &&
          (!options.accumulator.empty() || row.signature.accumulator != Type::fp16);

@@ -7,7 +7,6 @@
 
 #include "backends/cuda/jit/nvrtc.hpp"
 #include "backends/cuda/numerics/cuda_numerics.hpp"
-#include "backends/cuda/numerics/operands.hpp"
 #include "matdyno/error.hpp"
 
 namespace matdyno::cuda {

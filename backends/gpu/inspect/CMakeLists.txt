@@ -1,0 +1,1 @@
+matdyno_library(matdyno_gpu_inspect FOLDERS . PLUMBING LINK matdyno_gpu_mem)

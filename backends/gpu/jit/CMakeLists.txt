@@ -1,0 +1,1 @@
+matdyno_library(matdyno_gpu_jit FOLDERS . PLUMBING LINK matdyno_suites)
