@@ -7,6 +7,10 @@ matdyno_library(matdyno_hip FOLDERS worker PLUMBING LINK
   matdyno_hip_counters
   matdyno_hip_gemm_bench
   matdyno_hip_pool
+  matdyno_hip_mem
+  matdyno_hip_numerics
+  matdyno_hip_jit
+  matdyno_gpu_inspect
   matdyno_hip_device
 )
 matdyno_worker(hip main.cpp matdyno_hip)

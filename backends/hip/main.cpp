@@ -10,5 +10,6 @@ int main() {
   return matdyno::serve({.discover = discover,
                          .open = open_device,
                          .before_counting = attach_rocprofiler,
-                         .services = {{"sensor", matdyno::sensor_service(open_smi_sensor)}}});
+                         .services = matdyno::gpu::with_inspection(
+                             inspect, {{"sensor", matdyno::sensor_service(open_smi_sensor)}})});
 }

@@ -1,1 +1,1 @@
-matdyno_library(matdyno_hip_isa FOLDERS . PLUMBING LINK matdyno_results)
+matdyno_library(matdyno_hip_isa FOLDERS . PLUMBING LINK matdyno_gpu_jit)

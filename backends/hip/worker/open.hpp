@@ -3,11 +3,14 @@
 #include <memory>
 #include <string>
 
+#include "backends/gpu/inspect/services.hpp"
 #include "device/device.hpp"
 
 namespace matdyno::hip {
 
 /// The device with an id such as "hip:0", and all its facets.
 std::unique_ptr<Device> open_device(const std::string& id);
+
+gpu::Inspected inspect(const std::string& arch);
 
 }  // namespace matdyno::hip

@@ -1,0 +1,5 @@
+matdyno_library(matdyno_hip_instr FOLDERS . PLUMBING LINK matdyno_hip_isa matdyno_gpu_instr)
+matdyno_embed(matdyno_hip_instr "${PROJECT_SOURCE_DIR}/data/amd_instructions.csv")
+foreach(part amd_prelude amd_probe rocwmma_op)
+  matdyno_embed(matdyno_hip_instr ${part}.cuh)
+endforeach()

@@ -1,0 +1,2 @@
+matdyno_library(matdyno_hip_numerics FOLDERS . PLUMBING LINK matdyno_hip_instr matdyno_gpu_numerics)
+matdyno_embed(matdyno_hip_numerics amd_dots.cuh)
