@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "backends/cpu/cpu_device.hpp"
+#include "backends/cpu/gemm/narrowing.hpp"
 #include "backends/cpu/gemm/reference.hpp"
 #include "backends/cpu/gemm/rival.hpp"
 #include "core/gemm_layout.hpp"
@@ -111,6 +112,33 @@ TEST_P(CpuGemmOfType, EveryLibrarysKernelsPassInEveryLayout) {
     }
   }
   if (checked == 0) GTEST_SKIP() << reason;
+}
+
+TEST_F(CpuGemm, MklMultipliesTheThreeTypesOfItsSample) {
+  const auto mkl = mkl_rival(device.team());
+  if (check_rival(*mkl, make_gemm_problem(Type::fp64, 96, 96, 96, Layout::nn)) == 0)
+    GTEST_SKIP() << reason;
+  EXPECT_EQ(check_rival(*mkl, make_gemm_problem(Type::fp32, 96, 96, 96, Layout::nn)), 1);
+  // Large enough for all threads to round the output.
+  GemmProblem half = make_gemm_problem(Type::fp16, 1501, 1400, 9, Layout::nn);
+  EXPECT_EQ(check_rival(*mkl, half), 1) << reason;
+  half.output = Type::fp32;
+  EXPECT_EQ(check_rival(*mkl, half), 1) << reason;
+}
+
+TEST(Narrowing, GivesTheBitsOfEncodeAroundEveryTie) {
+  std::vector<float> values;
+  for (std::uint32_t high = 0; high < 1 << 20; ++high) {
+    for (const int step : {-1, 0, 1}) values.push_back(std::bit_cast<float>((high << 12) + step));
+  }
+  std::vector<std::uint16_t> found(values.size());
+  for (const Type type : {Type::fp16, Type::bf16}) {
+    narrow(values, type, found.data());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (found[i] != encode(format_of(type), values[i]))
+        FAIL() << name_of(type) << ' ' << values[i];
+    }
+  }
 }
 
 /// The CPUs that each thread but the calling one may use, as /proc spells them.

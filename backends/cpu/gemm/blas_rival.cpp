@@ -2,6 +2,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "backends/cpu/gemm/narrowing.hpp"
 #include "backends/cpu/gemm/rival.hpp"
 #include "backends/cpu/libraries/blas.hpp"
 #include "core/gemm_layout.hpp"
@@ -12,23 +13,29 @@ namespace {
 // From the CBLAS standard.
 constexpr int row_major = 101, as_stored = 111, transposed = 112;
 
-template <typename T>
+const char* name_of_gemm(Type input) {
+  if (input == Type::fp16) return "cblas_gemm_f16f16f32";
+  if (input == Type::bf16) return "cblas_gemm_bf16bf16f32";
+  return input == Type::fp64 ? "cblas_dgemm" : "cblas_sgemm";
+}
+
+/// Multiplies elements of `In` into sums and an output of `T`.
+template <typename T, typename In = T>
 class BlasKernel final : public GemmKernel {
  public:
   static constexpr bool is_double = std::is_same_v<T, double>;
-  static constexpr const char* single_name = is_double ? "cblas_dgemm" : "cblas_sgemm";
   static constexpr const char* batch_name =
       is_double ? "cblas_dgemm_batch_strided" : "cblas_sgemm_batch_strided";
 
-  using Single = void(int, int, int, int, int, int, T, const T*, int, const T*, int, T, T*, int);
-  using Batched = void(int, int, int, int, int, int, T, const T*, int, int, const T*, int, int, T,
+  using Single = void(int, int, int, int, int, int, T, const In*, int, const In*, int, T, T*, int);
+  using Batched = void(int, int, int, int, int, int, T, const In*, int, int, const In*, int, int, T,
                        T*, int, int, int);
 
   /// Without `batched`, a batch is one call for each matrix.
   BlasKernel(const Blas& blas, const GemmProblem& problem, Batched* batched)
       : blas_(blas),
         problem_(problem),
-        single_(blas.library.get<Single>(single_name)),
+        single_(blas.library.get<Single>(name_of_gemm(problem.input))),
         batched_(batched) {}
 
   void launch(const GemmOperands& operands) override {
@@ -36,8 +43,8 @@ class BlasKernel final : public GemmKernel {
     copy_c_to_d(p, operands);
     const int op_a = a_is_k_major(p.layout) ? as_stored : transposed;
     const int op_b = b_is_k_major(p.layout) ? transposed : as_stored;
-    const auto* a = static_cast<const T*>(operands.a);
-    const auto* b = static_cast<const T*>(operands.b);
+    const auto* a = static_cast<const In*>(operands.a);
+    const auto* b = static_cast<const In*>(operands.b);
     auto* d = static_cast<T*>(operands.d);
     if (batched_ != nullptr) {
       return batched_(row_major, op_a, op_b, p.m, p.n, p.k, p.alpha, a, p.lda, p.stride_a, b, p.ldb,
@@ -50,7 +57,7 @@ class BlasKernel final : public GemmKernel {
   }
 
   [[nodiscard]] Json details() const override {
-    const std::string function = batched_ != nullptr ? batch_name : single_name;
+    const std::string function = batched_ != nullptr ? batch_name : name_of_gemm(problem_.input);
     return {{"library", blas_.name},
             {"library_version", blas_.version},
             {"algorithm", blas_.kernels.empty() ? function : function + ", " + blas_.kernels},
@@ -85,33 +92,56 @@ GemmKernels kernels_of(const Blas& blas, const GemmProblem& problem) {
   return kernels;
 }
 
-class BlasRival final : public Rival {
- public:
-  using Load = Blas(const Team&);
+GemmKernels real_kernels(const Blas& blas, const GemmProblem& problem) {
+  return problem.input == Type::fp64 ? kernels_of<double>(blas, problem)
+                                     : kernels_of<float>(blas, problem);
+}
 
-  BlasRival(const Team& team, Load* load) : team_(team), load_(load) {}
+bool is_real(Type input) { return input == Type::fp64 || input == Type::fp32; }
+
+class OpenBlasRival final : public Rival {
+ public:
+  explicit OpenBlasRival(const Team& team) : team_(team) {}
 
   GemmKernels kernels(const GemmProblem& problem) override {
-    if (problem.input != Type::fp64 && problem.input != Type::fp32) return {};
-    if (!blas_) blas_ = load_(team_);
-    return problem.input == Type::fp64 ? kernels_of<double>(*blas_, problem)
-                                       : kernels_of<float>(*blas_, problem);
+    if (!is_real(problem.input)) return {};
+    if (!blas_) blas_ = load_openblas(team_);
+    return real_kernels(*blas_, problem);
   }
 
  private:
   const Team& team_;
-  Load* load_;
+  std::optional<Blas> blas_;
+};
+
+class MklRival final : public Rival {
+ public:
+  explicit MklRival(Team& team) : team_(team) {}
+
+  GemmKernels kernels(const GemmProblem& problem) override {
+    if (!is_real(problem.input) && size_of(problem.input) != 2) return {};
+    if (!blas_) blas_ = load_mkl(team_);
+    if (is_real(problem.input)) return real_kernels(*blas_, problem);
+
+    // MKL's call with an fp16 output, `cblas_hgemm`, does not promise sums in fp32.
+    const auto wide_kernel = [this](const GemmProblem& wide) {
+      return std::make_unique<BlasKernel<float, std::uint16_t>>(*blas_, wide, nullptr);
+    };
+    GemmKernels kernels;
+    kernels.push_back(problem.output == Type::fp32 ? wide_kernel(problem)
+                                                   : with_narrowing(team_, problem, wide_kernel));
+    return kernels;
+  }
+
+ private:
+  Team& team_;
   std::optional<Blas> blas_;
 };
 
 }  // namespace
 
-std::unique_ptr<Rival> openblas_rival(const Team& team) {
-  return std::make_unique<BlasRival>(team, load_openblas);
-}
+std::unique_ptr<Rival> openblas_rival(Team& team) { return std::make_unique<OpenBlasRival>(team); }
 
-std::unique_ptr<Rival> mkl_rival(const Team& team) {
-  return std::make_unique<BlasRival>(team, load_mkl);
-}
+std::unique_ptr<Rival> mkl_rival(Team& team) { return std::make_unique<MklRival>(team); }
 
 }  // namespace matdyno::cpu

@@ -196,8 +196,6 @@ class OneDnnRival final : public Rival {
 
 }  // namespace
 
-std::unique_ptr<Rival> onednn_rival(const Team& team) {
-  return std::make_unique<OneDnnRival>(team);
-}
+std::unique_ptr<Rival> onednn_rival(Team& team) { return std::make_unique<OneDnnRival>(team); }
 
 }  // namespace matdyno::cpu

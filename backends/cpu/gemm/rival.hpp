@@ -17,9 +17,9 @@ class Rival {
   virtual GemmKernels kernels(const GemmProblem& problem) = 0;
 };
 
-std::unique_ptr<Rival> openblas_rival(const Team& team);
-std::unique_ptr<Rival> mkl_rival(const Team& team);
-std::unique_ptr<Rival> onednn_rival(const Team& team);
+std::unique_ptr<Rival> openblas_rival(Team& team);
+std::unique_ptr<Rival> mkl_rival(Team& team);
+std::unique_ptr<Rival> onednn_rival(Team& team);
 
 /// The libraries only add to D in place, so a separate C is copied there first.
 void copy_c_to_d(const GemmProblem& problem, const GemmOperands& operands);

@@ -51,6 +51,14 @@ void pin_openblas_threads(const Blas& blas, const Team& team) {
   }
 }
 
+std::vector<std::string> mkl_files() {
+  std::vector<std::string> files{"libmkl_rt.so.3", "libmkl_rt.so.2"};
+#ifdef MATDYNO_MKL_FOLDER
+  files.insert(files.end(), {MATDYNO_MKL_FOLDER "/" + files[0], MATDYNO_MKL_FOLDER "/" + files[1]});
+#endif
+  return files;
+}
+
 /// The first word that starts with a digit.
 std::string version_in(std::string_view text) {
   const std::size_t start = std::min(text.find_first_of("0123456789"), text.size());
@@ -76,9 +84,8 @@ Blas load_openblas(const Team& team) {
 
 Blas load_mkl(const Team& team) {
   setenv("MKL_INTERFACE_LAYER", "LP64", 1);
-  Blas blas{.library = load_threaded_library({"libmkl_rt.so.3", "libmkl_rt.so.2"}, team),
-            .name = "MKL",
-            .takes_batches = true};
+  Blas blas{
+      .library = load_threaded_library(mkl_files(), team), .name = "MKL", .takes_batches = true};
   // Only the first call loads OpenMP, which must not find this thread pinned.
   const AffinityScope restore;
   blas.threads = blas.library.get<int()>("MKL_Get_Max_Threads")();
