@@ -9,6 +9,7 @@ option(MATDYNO_TESTS "Build the tests" ON)
 option(MATDYNO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(MATDYNO_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(MATDYNO_HIP AUTO CACHE STRING "Build the HIP back end: AUTO, ON or OFF")
+set(MATDYNO_SYCL AUTO CACHE STRING "Build the SYCL back end: AUTO, ON or OFF")
 set(MATDYNO_TOOLS_PREFIX "${PROJECT_SOURCE_DIR}/.tools" CACHE PATH
     "Where set-up puts the CUDA pieces that a toolkit lacks")
 
@@ -18,6 +19,7 @@ include(Targets)
 include(Embed)
 include(CudaToolchain)
 include(HipToolchain)
+include(SyclToolchain)
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)

@@ -12,6 +12,12 @@ if(MATDYNO_HAS_HIP)
   # Also for a toolchain inside the checkout, which CMake would leave out.
   set_target_properties(worker-hip PROPERTIES INSTALL_RPATH "${MATDYNO_ROCM_LIBRARIES}")
 endif()
+if(MATDYNO_HAS_SYCL)
+  list(APPEND programs worker-sycl)
+endif()
+if(TARGET onemkl)
+  list(APPEND programs onemkl)
+endif()
 
 # Libraries from outside the system's folders, such as conda's, are found where they were linked.
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

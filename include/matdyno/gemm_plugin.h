@@ -51,7 +51,7 @@ typedef struct matdyno_gemm_args {
   const void *a, *b;
   const void* c; /* may equal d; not to be read when beta is 0 */
   void* d;
-  void* stream;           /* a cudaStream_t for CUDA; null on a CPU */
+  void* stream;           /* a cudaStream_t, hipStream_t or sycl::queue*; or null */
   void* workspace;        /* zeros before set-up, and the kernel's own from then on */
   size_t workspace_bytes; /* the operands' size plus 64 MiB */
 } matdyno_gemm_args;

@@ -47,7 +47,8 @@ constexpr double fill_value(const Fill& fill, Type type, std::int64_t index) {
   if (fill.kind == FillKind::random) {
     return is_integer(type) ? static_cast<double>(bits >> 56) : uniform;
   }
-  if (uniform < 0) return uniform >= -fill.density ? -1 : 0;
+  // With whole numbers here, a SYCL kernel from icpx 2025.3 would give +1 for the -1.
+  if (uniform < 0) return uniform >= -fill.density ? -1.0 : 0.0;
   return uniform < fill.density ? 1 : 0;
 }
 

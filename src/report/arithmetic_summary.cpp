@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "report/peak_table.hpp"
 #include "report/rivals.hpp"
 #include "report/summary.hpp"
 
@@ -103,9 +104,10 @@ std::string arithmetic_summary(const Results& results, const DeviceInfo& device,
   }
   if (table.empty()) return "";
   const std::string no_limit = device.properties.value("limit_is_ceiling", "");
-  const std::string about_limit = no_limit.empty()
-                                      ? "The limit is at the clock measured during the peak."
-                                      : "No limit is shown: " + no_limit + ".";
+  std::string about_limit = has_clock(peaks)
+                                ? "The limit is at the clock measured during the peak."
+                                : "No clock was measured, so a limit is at the top clock.";
+  if (!no_limit.empty()) about_limit = "No limit is shown: " + no_limit + ".";
   return caption("Bursts on random data. " + about_limit, format) + table.render(format);
 }
 

@@ -102,6 +102,11 @@ void add_units(Table& table, const CaseRecord& peak, TableFormat format) {
 
 }  // namespace
 
+bool has_clock(const std::vector<const CaseRecord*>& peaks) {
+  return std::ranges::none_of(
+      peaks, [](const CaseRecord* peak) { return peak->ok() && !peak->metric("clock_hz"); });
+}
+
 std::string peak_table(const Results& results, TableFormat format, bool with_warps) {
   Table all = empty_table();
   std::string text;
@@ -109,12 +114,15 @@ std::string peak_table(const Results& results, TableFormat format, bool with_war
     const auto peaks = results.select("peak", device.id);
     if (peaks.empty()) continue;
     for (const CaseRecord* peak : peaks) add_peak(all, *peak, format, true);
-    text += (text.empty() ? "" : "\n") + caption(device_heading(device), format) +
-            caption(fmt::format("Random data, {}. The limit is at the measured clock; FMA/cycle is "
-                                "of the median {}.",
-                                peaks.front()->param("regime"), device.unit_name),
-                    format) +
-            device_table(peaks, format, with_warps);
+    const std::string about_limit =
+        has_clock(peaks)
+            ? "The limit is at the measured clock; FMA/cycle is of the median " + device.unit_name
+            : "No clock was measured, so a limit is at the top clock";
+    text +=
+        (text.empty() ? "" : "\n") + caption(device_heading(device), format) +
+        caption(fmt::format("Random data, {}. {}.", peaks.front()->param("regime"), about_limit),
+                format) +
+        device_table(peaks, format, with_warps);
   }
   return format == TableFormat::csv ? all.render(format) : text;
 }

@@ -7,6 +7,9 @@
 
 namespace matdyno {
 
+/// False when a peak was timed without its clock.
+bool has_clock(const std::vector<const CaseRecord*>& peaks);
+
 /// A line for each peak. `with_warps` adds the statistics of the warps' cycles per round.
 std::string peak_table(const Results& results, TableFormat format, bool with_warps = false);
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <fstream>
+#include <functional>
 
 #include "core/text.hpp"
 #include "energy/sensor.hpp"
@@ -16,6 +17,10 @@ namespace matdyno {
 namespace {
 
 constexpr int amd_vendor = 0x1002;
+constexpr int intel_vendor = 0x8086;
+/// Where every Intel processor has its own graphics, which need no back end.
+constexpr std::string_view intel_integrated_address = "0000:00:02.0";
+constexpr const char* sycl_selector = "ONEAPI_DEVICE_SELECTOR";
 
 /// By PCI device id: MI100; MI200; then Radeon RX 7000, MI300 and later. Older cards, and the
 /// graphics inside a Ryzen, leave the CPU as the default.
@@ -35,6 +40,7 @@ constexpr std::array known_backends{
     KnownBackend{"cuda", 0x10DE, {"CUDA_VISIBLE_DEVICES"}},
     KnownBackend{
         "hip", amd_vendor, {"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}},
+    KnownBackend{"sycl", intel_vendor, {sycl_selector, "ZE_AFFINITY_MASK"}},
     KnownBackend{"cpu"},
 };
 
@@ -57,7 +63,11 @@ std::vector<DeviceInfo> ask_for_devices(const std::string& backend, double timeo
   }
 }
 
-BackendState discover(const KnownBackend& backend, double timeout_s) {
+/// SYCL also shows the CPU, which is then measured only when the user names it.
+enum class CpuViaGpuBackend : std::uint8_t { shown, hidden };
+
+BackendState discover(const KnownBackend& backend, double timeout_s,
+                      CpuViaGpuBackend cpu = CpuViaGpuBackend::shown) {
   BackendState state{.name = backend.name};
   try {
     if (!exists(worker_path(state.name))) {
@@ -66,6 +76,10 @@ BackendState discover(const KnownBackend& backend, double timeout_s) {
     }
     state.devices = ask_for_devices(state.name, timeout_s);
     if (state.devices.empty()) throw Unsupported("no device was found");
+    if (cpu == CpuViaGpuBackend::hidden && backend.pci_vendor != 0) {
+      std::erase_if(state.devices, std::mem_fn(&DeviceInfo::is_cpu));
+      if (state.devices.empty()) throw Unsupported("its drivers show only the CPU");
+    }
   } catch (const Unsupported& error) {
     state.broken = is_installed_in_machine(backend);
     state.reason =
@@ -84,9 +98,11 @@ BackendState discover(const KnownBackend& backend, double timeout_s) {
 }
 
 DeviceInfo default_device(double timeout_s) {
+  const bool is_selected = std::getenv(sycl_selector) != nullptr;
   BackendState state;
   for (const auto& backend : known_backends) {
-    state = discover(backend, timeout_s);
+    state = discover(backend, timeout_s,
+                     is_selected ? CpuViaGpuBackend::shown : CpuViaGpuBackend::hidden);
     if (!state.devices.empty()) return state.devices.front();
     if (state.broken) break;
   }
@@ -153,7 +169,7 @@ Selection select_devices(const std::string& wanted, double timeout_s) {
     std::vector<std::string> reasons;
     for (const auto& backend : known_backends) {
       if (names == "gpus" && backend.pci_vendor == 0) continue;
-      const BackendState state = discover(backend, timeout_s);
+      const BackendState state = discover(backend, timeout_s, CpuViaGpuBackend::hidden);
       reasons.push_back(fmt::format("{}: {}", state.name, state.reason));
       selection.devices.insert(selection.devices.end(), state.devices.begin(), state.devices.end());
       if (state.broken) selection.broken.push_back(state);
@@ -194,6 +210,7 @@ bool has_pci_gpu(const std::filesystem::path& pci_devices, int vendor) {
   std::error_code no_bus;
   for (const auto& device : std::filesystem::directory_iterator(pci_devices, no_bus)) {
     if (read_hex(device.path() / "vendor") != vendor) continue;
+    if (vendor == intel_vendor && device.path().filename() == intel_integrated_address) continue;
     const int kind = read_hex(device.path() / "class") >> 16;
     if (vendor == amd_vendor ? (kind == display_class || kind == accelerator_class) &&
                                    is_amd_matrix_gpu(read_hex(device.path() / "device"))

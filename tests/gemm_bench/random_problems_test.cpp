@@ -65,7 +65,9 @@ class RandomProblems : public OnDevice {
       GemmKernels vendors = backend.vendor_kernels(problem);
       kernels.push_back(std::move(vendors[seed % vendors.size()]));
     } catch (const Unsupported&) {
-      EXPECT_FALSE(on_gpu() && kernels.empty()) << "every problem needs a kernel of ours";
+      // SYCL has only the types that the device has.
+      const bool has_all_types = on_gpu() && GetParam() != "sycl:0";
+      EXPECT_FALSE(has_all_types && kernels.empty()) << "every problem needs a kernel of ours";
     }
     return kernels;
   }

@@ -128,7 +128,7 @@ TEST_P(PoolKernels, RivalsAgreeOrSayWhyNot) {
 }
 
 TEST_P(PoolKernels, ReachOutputsBeyond2To31) {
-  if (!on_gpu() || device_->free_bytes() < 10LL << 30)
+  if (device_->info().is_cpu() || device_->free_bytes() < 10LL << 30)
     GTEST_SKIP() << "needs a GPU with 10 GiB free";
   const PoolProblem one = make_pool_problem(PoolOp::max, Type::fp16, {1, 64, 64, 64}, 2, 1);
   PoolProblem all = one;

@@ -105,6 +105,10 @@ TEST(Devices, OnlyADisplayControllerOfTheVendorCountsOnThePciBus) {
   EXPECT_FALSE(has_pci_gpu(bus.path(""), 0x10DE));
   add("card", "0x10de\n", "0x030200\n");
   EXPECT_TRUE(has_pci_gpu(bus.path(""), 0x10DE));
+  add("0000:00:02.0", "0x8086\n", "0x030000\n");
+  EXPECT_FALSE(has_pci_gpu(bus.path(""), 0x8086)) << "a processor's own graphics";
+  add("0000:3a:00.0", "0x8086\n", "0x038000\n");
+  EXPECT_TRUE(has_pci_gpu(bus.path(""), 0x8086));
 }
 
 }  // namespace

@@ -1,0 +1,91 @@
+#include "backends/sycl/gemm/gemm_backend.hpp"
+
+#include "backends/cpu/gemm/reference.hpp"
+#include "backends/sycl/gemm/choice.hpp"
+#include "backends/sycl/gemm/kernels.hpp"
+#include "backends/sycl/gemm/onemkl_rival.hpp"
+#include "core/file.hpp"
+#include "core/gemm_layout.hpp"
+
+namespace matdyno::intel {
+namespace {
+
+class OwnKernel final : public GemmKernel {
+ public:
+  OwnKernel(Queue& queue, const GemmProblem& problem, GemmVariant variant)
+      : queue_(queue), problem_(problem), variant_(std::move(variant)) {}
+
+  void launch(const GemmOperands& operands) override {
+    if (variant_.matrix_columns > 0)
+      return launch_matrix_gemm(queue_, variant_.matrix_columns, problem_, operands);
+    launch_fma_gemm(queue_, variant_.fma_tile, problem_, operands);
+  }
+
+  [[nodiscard]] Json details() const override { return {{"variant", variant_.name}}; }
+
+ private:
+  Queue& queue_;
+  GemmProblem problem_;
+  GemmVariant variant_;
+};
+
+class SyclGemm final : public GemmBackend {
+ public:
+  explicit SyclGemm(SyclDevice& device) : device_(device) {}
+
+  std::vector<std::string> variants(const GemmProblem& problem) override {
+    std::vector<std::string> names;
+    for (const GemmVariant& variant : variants_for(problem)) names.push_back(variant.name);
+    return names;
+  }
+
+  std::unique_ptr<GemmKernel> own_kernel(const GemmProblem& problem,
+                                         const std::string& name) override {
+    for (const GemmVariant& variant : variants_for(problem)) {
+      if (variant.name == name)
+        return std::make_unique<OwnKernel>(device_.queue(), problem, variant);
+    }
+    return GemmBackend::own_kernel(problem, name);
+  }
+
+  GemmKernels vendor_kernels(const GemmProblem& problem) override {
+    return onemkl_kernels(install_prefix() / "libexec/matdyno/onemkl.so", device_, problem);
+  }
+
+  // On the host, because the reference needs fp64, which most Intel GPUs lack or do slowly.
+  GemmTally check(const GemmProblem& p, const GemmOperands& operands,
+                  const GemmTolerance& tolerance) override {
+    const auto a = fetch(operands.a, extent_of_a(p), p.input);
+    const auto b = fetch(operands.b, extent_of_b(p), p.input);
+    const auto c = p.beta == 0 ? nullptr : fetch(operands.c, extent_of_c(p), p.output);
+    const auto d = fetch(operands.d, extent_of_d(p), p.output);
+    return cpu::check_against_reference(device_.host(), p, {a.get(), b.get(), c.get(), d.get()},
+                                        tolerance);
+  }
+
+  [[nodiscard]] bool checks_on_host() const override { return true; }
+
+  void* stream() override { return native_handle(device_.queue()); }
+
+ private:
+  [[nodiscard]] std::vector<GemmVariant> variants_for(const GemmProblem& problem) const {
+    return gemm_variants(problem, device_.facts(), device_.info().units);
+  }
+
+  std::unique_ptr<std::byte[]> fetch(const void* matrix, const MatrixExtent& extent, Type type) {
+    const std::size_t bytes = extent.span() * size_of(type);
+    auto copy = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    device_.download(copy.get(), matrix, bytes);
+    return copy;
+  }
+
+  SyclDevice& device_;
+};
+
+}  // namespace
+
+std::unique_ptr<GemmBackend> make_gemm_backend(SyclDevice& device) {
+  return std::make_unique<SyclGemm>(device);
+}
+
+}  // namespace matdyno::intel

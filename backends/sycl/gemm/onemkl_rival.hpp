@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "backends/sycl/device/sycl_device.hpp"
+#include "suites/gemm/backend.hpp"
+
+namespace matdyno::intel {
+
+/// `module` is built from `onemkl/`. Throws `Unsupported` when it is missing or does not load, and
+/// when oneMKL cannot solve the problem at its accuracy.
+GemmKernels onemkl_kernels(const std::filesystem::path& module, SyclDevice& device,
+                           const GemmProblem& problem);
+
+}  // namespace matdyno::intel

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/sycl/device/sycl_device.hpp"
+#include "suites/mem/backend.hpp"
+
+namespace matdyno::intel {
+
+std::vector<MemoryRow> memory_rows();
+
+std::unique_ptr<MemoryBackend> make_memory_backend(SyclDevice& device);
+
+}  // namespace matdyno::intel

@@ -1,0 +1,26 @@
+# MKLConfig.cmake offers its SYCL target only when icpx is the main compiler.
+set(roots "$ENV{MKLROOT}" "${MATDYNO_SYCL_ROOT}/../../mkl/latest" "$ENV{TBBROOT}"
+          "${MATDYNO_SYCL_ROOT}/../../tbb/latest" "${MATDYNO_SYCL_ROOT}")
+find_path(MATDYNO_ONEMKL_INCLUDE_DIR oneapi/mkl/blas.hpp HINTS ${roots} PATH_SUFFIXES include)
+if(NOT MATDYNO_ONEMKL_INCLUDE_DIR)
+  message(STATUS "oneMKL's SYCL headers were not found, so sycl will have no vendor GEMM")
+  return()
+endif()
+set(libraries)
+foreach(name IN ITEMS mkl_sycl_blas mkl_intel_ilp64 mkl_tbb_thread mkl_core tbb)
+  find_library(MATDYNO_LIBRARY_${name} ${name} HINTS ${roots} PATH_SUFFIXES lib)
+  if(NOT MATDYNO_LIBRARY_${name})
+    message(STATUS "lib${name} was not found, so sycl will have no vendor GEMM")
+    return()
+  endif()
+  list(APPEND libraries "${MATDYNO_LIBRARY_${name}}")
+endforeach()
+
+add_library(onemkl MODULE onemkl.sycl.cpp)
+matdyno_compile_as_sycl(onemkl)
+target_compile_definitions(onemkl PRIVATE MKL_ILP64)
+target_include_directories(onemkl PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(onemkl SYSTEM PRIVATE "${MATDYNO_ONEMKL_INCLUDE_DIR}")
+target_link_libraries(onemkl PRIVATE -Wl,--no-as-needed ${libraries})
+set_target_properties(onemkl PROPERTIES PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/matdyno")

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/sycl/device/sycl_device.hpp"
+#include "device/instruction_facet.hpp"
+
+namespace matdyno::intel {
+
+/// Every loop for such a device, the unsupported ones included.
+std::vector<Instruction> catalogue_for(const DeviceFacts& facts, const DeviceInfo& info);
+
+std::unique_ptr<InstructionFacet> make_instruction_facet(SyclDevice& device);
+
+}  // namespace matdyno::intel
