@@ -92,6 +92,46 @@ TEST_F(AmdMachine, VerifiesAUsersKernel) {
   EXPECT_EQ(record.details["batching"], "direct");
 }
 
+// The cycles are those of scripted/include/probe_runtime.inc.
+TEST_F(AmdMachine, TimesAndVerifiesInstructions) {
+  const auto cases = measure("{}", "instr v_pk_fma_f32 v_mfma_f64_16x16x4f64 --ilp 3 --warps 2,17");
+  ASSERT_EQ(cases.size(), 4);
+  for (const auto& [index, fma] : {std::pair{0, 128}, {2, 1024}}) {
+    EXPECT_TRUE(cases[index].verified);
+    EXPECT_EQ(cases[index].metric("cycles"), 3 * 2 * 256);
+    EXPECT_EQ(cases[index].metric("fma_per_cycle"), fma / 256.0);
+    EXPECT_EQ(cases[index + 1].reason, "a block holds at most 16 warps");
+  }
+}
+
+TEST_F(AmdMachine, FindsThePeakOfEachCu) {
+  const CaseRecord record = measure("{}", "peak --unit matrix --type bf16 --iterations 1").at(0);
+  EXPECT_TRUE(record.verified);
+  EXPECT_EQ(record.details["instruction"], "v_mfma_f32_16x16x16bf16_1k");
+  EXPECT_EQ(record.details["units_used"], 2);
+  EXPECT_NEAR(record.metric("fma_per_cycle").value(), 4096 / 256, 0.6);
+}
+
+TEST_F(AmdMachine, VerifiesTheMemoryProbes) {
+  const auto cases = measure(
+      "{}",
+      "mem latency read copy ds_read_b128 ds_write_b64 --sizes 96K --ilp 2 --warps 3 --ways 4");
+  ASSERT_EQ(cases.size(), 5);
+  for (const CaseRecord& record : cases) EXPECT_TRUE(record.verified) << record.params;
+  EXPECT_EQ(cases[0].metric("cycles"), 100);
+  EXPECT_NEAR(cases[0].metric("clock_hz").value(), 1.5e9, 1e6);
+  EXPECT_EQ(cases[3].metric("bytes_per_cycle"), 1024 / 256);
+}
+
+TEST_F(AmdMachine, HoldsTheMatrixUnitToItsModel) {
+  const Outcome integers = run("{}", "numerics check --in int8 --count 500");
+  EXPECT_EQ(integers.code, 0) << integers.output << integers.errors;
+  // The scripted unit sums exactly, and an MI250X does not.
+  const Outcome halves = run("{}", "numerics check --in fp16 --count 500");
+  EXPECT_EQ(halves.code, 1);
+  EXPECT_THAT(halves.errors, HasSubstr("of 500 dot products differ"));
+}
+
 TEST_F(AmdMachine, WatchesThePowerOfTheGpuThatIsVisible) {
   EXPECT_THAT(
       run(R"({"gpus":[{},{"watts":123}]})", "HIP_VISIBLE_DEVICES=1 power 20 --duration 0.05")

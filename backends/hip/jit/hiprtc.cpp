@@ -61,8 +61,9 @@ void require_known(const Target& target) {
     throw Unsupported(
         fmt::format("this hiprtc is too old for {}", name.substr(0, name.find('\''))));
   }
-  throw DeviceError(
-      fmt::format("hiprtc: {}", log.substr(0, std::min(log.find('\0'), longest_log))));
+  const std::size_t error = log.find("error");
+  log = log.substr(error == std::string_view::npos ? 0 : error, longest_log);
+  throw DeviceError(fmt::format("hiprtc: {}", log.substr(0, log.find('\0'))));
 }
 
 }  // namespace

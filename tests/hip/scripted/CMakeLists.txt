@@ -20,7 +20,7 @@ add_library(scripted_kernels OBJECT ${sources}
             "${PROJECT_SOURCE_DIR}/backends/hip/device/architectures.cpp")
 target_link_libraries(scripted_kernels PUBLIC scripted_rocm matdyno_core)
 target_compile_options(scripted_kernels PRIVATE ${kernel_options})
-target_compile_definitions(scripted_kernels PRIVATE
+target_compile_definitions(scripted_kernels PRIVATE MATDYNO_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            MATDYNO_HIP_ARCHITECTURES="gfx908,gfx90a:xnack-,gfx942,gfx950,gfx1100")
 
 add_executable(worker-hip-scripted "${PROJECT_SOURCE_DIR}/backends/hip/main.cpp")

@@ -88,6 +88,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* card, int ordinal) {
   card->memoryClockRate = 1'600'000;
   card->memoryBusWidth = 4096;
   card->l2CacheSize = 8 << 20;
+  card->sharedMemPerBlock = 64 << 10;
   card->pciDomainID = 1;
   card->pciBusID = gpu.at("bus");
   return hipSuccess;
