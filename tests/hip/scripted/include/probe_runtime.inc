@@ -45,13 +45,16 @@ inline void __builtin_amdgcn_sched_barrier(int /*mask*/) { cycles() += 256 * (bl
 inline void __builtin_amdgcn_s_waitcnt(int /*counts*/) {}
 inline unsigned __builtin_amdgcn_s_getreg(int /*field*/) { return blockIdx.x; }
 
+inline double add(double sum, double more) { return sum + more; }
+inline int add(int sum, double more) { return static_cast<long long>(sum + more); }
+
 #define SCRIPTED_MFMA(name, type, depth, Sum)                                                 \
   using Sums_##name = Sum __attribute__((ext_vector_type(4)));                                \
   template <class Operand>                                                                    \
   Sums_##name __builtin_amdgcn_mfma_##name(Operand a, Operand b, Sums_##name sums, int, int,  \
                                            int) {                                             \
     const auto added = matdyno::scripted::mfma("gfx90a", matdyno::Type::type, depth, &a, &b); \
-    for (int i = 0; i < 4; ++i) sums[i] += added[i];                                          \
+    for (int i = 0; i < 4; ++i) sums[i] = add(sums[i], added[i]);                             \
     return sums;                                                                              \
   }
 
