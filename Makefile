@@ -1,5 +1,5 @@
 # Shortcuts over CMake's presets. ARGS goes to the program, as in: make run ARGS=--full
-.PHONY: run test build build-tests setup toolchains test-slow sanitize lint clean
+.PHONY: run test build build-tests setup toolchains test-slow test-device sanitize lint clean
 
 run: build
 	build/bin/matdyno run $(ARGS)
@@ -9,6 +9,12 @@ test: build-tests
 
 test-slow: build-tests
 	ctest --preset slow
+
+# The tests skip without their GPU, and the main job does not.
+DEVICE = gpus
+test-device: build-tests
+	ctest --preset device
+	build/bin/matdyno run --device $(DEVICE)
 
 build: setup
 	cmake --preset release
@@ -28,7 +34,7 @@ sanitize: setup
 	cmake --build --preset sanitize
 	ctest --preset sanitize
 
-lint: build
+lint: toolchains build
 	scripts/setup lint
 	scripts/lint
 

@@ -32,7 +32,7 @@ std::string bash_completion() {
 {}  esac
   case ${{COMP_WORDS[COMP_CWORD - 1]}} in
     --type | --in | --acc | --out-type) words='fp64 fp32 tf32 fp16 bf16 e4m3 e5m2 int8' ;;
-    --device) words='all gpus cpu cuda:0' ;;
+    --device) words='all gpus cpu cuda:0 hip:0 sycl:0' ;;
     --layout) words='tn nn nt tt' ;;
     *) [[ ${{COMP_WORDS[COMP_CWORD]}} == -* ]] || words=${{words%%--*}} ;;
   esac

@@ -70,9 +70,9 @@ void add_measure_options(Command& command, MeasureOptions& options) {
 }
 
 void add_device_option(Command& command, std::string& device) {
-  command.text(
-      "--device", "DEVICE", device,
-      "cpu, cuda:0, a UUID, a list, gpus, or all (default: the first GPU, or else the CPU)");
+  command.text("--device", "DEVICE", device,
+               "cpu, cuda:0, hip:0, sycl:0, a UUID, a list, gpus, or all (default: the first GPU, "
+               "or else the CPU)");
 }
 
 void add_start_timeout_option(Command& command, double& seconds) {

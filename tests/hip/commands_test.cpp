@@ -74,12 +74,20 @@ TEST_F(AmdMachine, FindsTheFastestOfRocblassManySolutions) {
   const CaseRecord vendor =
       measure(R"({"solutions":100})", "gemm fp32 8 --impl vendor --cache warm").at(0);
   EXPECT_EQ(vendor.details["algorithm"]["solution"], 100);
-  EXPECT_EQ(vendor.details["candidates"], 68);
+  EXPECT_EQ(vendor.details["candidates"], 101);
 }
 
 TEST_F(AmdMachine, GivesEachLibrarysReasonForHavingNoKernel) {
   EXPECT_THAT(measure(R"({"gpus":[{"arch":"gfx942"}]})", "gemm e4m3 16 --cache warm").at(0).reason,
               AllOf(HasSubstr("hipBLASLt: "), HasSubstr("rocBLAS: it has no GEMM of these types")));
+}
+
+TEST_F(AmdMachine, ALibraryThatDoesNotStartFailsOnlyItsOwnRow) {
+  const Outcome outcome =
+      run(R"({"broken":["rocblas"]})", "gemm fp32 8 --cache warm --repeat 3 --out out.jsonl");
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(stage_.results().cases.at(0).reason, HasSubstr("rocBLAS failed"));
+  EXPECT_TRUE(stage_.results().cases.at(1).verified);
 }
 
 TEST_F(AmdMachine, VerifiesAUsersKernel) {

@@ -65,6 +65,7 @@ class HipGemmBackend final : public gpu::CheckingBackend {
   GemmKernels vendor_kernels(const GemmProblem& problem) override {
     GemmKernels kernels;
     std::vector<std::string> reasons;
+    bool failed = false;
     for (Library& library : libraries_) {
       try {
         if (!library.rival) library.rival = library.open(device_);
@@ -74,10 +75,15 @@ class HipGemmBackend final : public gpu::CheckingBackend {
         std::move(found.begin() + 1, found.end(), std::back_inserter(kernels));
       } catch (const Unsupported& error) {
         reasons.push_back(fmt::format("{}: {}", library.name, error.what()));
+      } catch (const DeviceError& error) {
+        // The other library may still do. Older ones refuse a type in this way.
+        reasons.emplace_back(error.what());
+        failed = true;
       }
     }
-    if (kernels.empty()) throw Unsupported(join(reasons, "; "));
-    return kernels;
+    if (!kernels.empty()) return kernels;
+    if (failed) throw DeviceError(join(reasons, "; "));
+    throw Unsupported(join(reasons, "; "));
   }
 
   GemmTally check(const GemmProblem& problem, const GemmOperands& operands,

@@ -86,14 +86,53 @@ Owned<hipblasLtMatrixLayout_t> layout_of(const SharedLibrary& library, const Mat
 }
 
 /// The library is column-major, so B is its first factor, and it makes the transpose of D.
-GemmKernels propose(const std::shared_ptr<const Context>& context, const GemmProblem& p) {
-  const SharedLibrary& library = context->library;
-  const auto operation = operation_of(library, p);
-  const auto b = layout_of(library, extent_of_b(p), p.input);
-  const auto a = layout_of(library, extent_of_a(p), p.input);
-  const auto d = layout_of(library, extent_of_d(p), p.output);
-  const auto c = p.beta == 0 ? d : layout_of(library, extent_of_c(p), p.output);
+struct Product {
+  Product(std::shared_ptr<const Context> opened, const GemmProblem& p)
+      : context(std::move(opened)),
+        operation(operation_of(context->library, p)),
+        b(layout_of(context->library, extent_of_b(p), p.input)),
+        a(layout_of(context->library, extent_of_a(p), p.input)),
+        d(layout_of(context->library, extent_of_d(p), p.output)),
+        c(p.beta == 0 ? d : layout_of(context->library, extent_of_c(p), p.output)),
+        alpha(p.alpha, p.accumulator),
+        beta(p.beta, p.accumulator) {}
 
+  std::shared_ptr<const Context> context;
+  Owned<hipblasLtMatmulDesc_t> operation;
+  Owned<hipblasLtMatrixLayout_t> b, a, d, c;
+  Scalar alpha, beta;
+};
+
+class Proposal final : public GemmKernel {
+ public:
+  Proposal(Product product, const hipblasLtMatmulAlgo_t& algorithm, int rank)
+      : product_(std::move(product)), algorithm_(algorithm), rank_(rank) {}
+
+  void launch(const GemmOperands& operands) override {
+    const auto& [context, operation, b, a, d, c, alpha, beta] = product_;
+    require(context->matmul(context->handle.get(), operation.get(), &alpha, operands.b, b.get(),
+                            operands.a, a.get(), &beta, c == d ? operands.d : operands.c, c.get(),
+                            operands.d, d.get(), &algorithm_, context->workspace.get(),
+                            rival_workspace_bytes, context->stream),
+            "hipblasLtMatmul");
+  }
+
+  [[nodiscard]] Json details() const override {
+    const int code = product_.context->version;
+    return rival_details("hipBLASLt",
+                         fmt::format("{}.{}.{}", code / 100000, code / 100 % 1000, code % 100),
+                         {{"rank", rank_}});
+  }
+
+ private:
+  Product product_;
+  hipblasLtMatmulAlgo_t algorithm_;
+  int rank_;
+};
+
+GemmKernels propose(const Product& product) {
+  const auto& [context, operation, b, a, d, c, alpha, beta] = product;
+  const SharedLibrary& library = context->library;
   hipblasLtMatmulPreference_t preference = nullptr;
   HIPBLASLT_CALL(library, hipblasLtMatmulPreferenceCreate, &preference);
   const Owned<hipblasLtMatmulPreference_t> owned(
@@ -110,22 +149,8 @@ GemmKernels propose(const std::shared_ptr<const Context>& context, const GemmPro
     return {};
 
   GemmKernels kernels;
-  for (int rank = 0; rank < count; ++rank) {
-    const auto call = [=, algorithm = results.at(rank).algo, alpha = Scalar(p.alpha, p.accumulator),
-                       beta = Scalar(p.beta, p.accumulator)](const GemmOperands& operands) {
-      require(context->matmul(context->handle.get(), operation.get(), &alpha, operands.b, b.get(),
-                              operands.a, a.get(), &beta, p.beta == 0 ? operands.d : operands.c,
-                              c.get(), operands.d, d.get(), &algorithm, context->workspace.get(),
-                              rival_workspace_bytes, context->stream),
-              "hipblasLtMatmul");
-    };
-    const int version = context->version;
-    kernels.push_back(std::make_unique<RivalKernel>(
-        call, Json{{"library", "hipBLASLt"},
-                   {"library_version",
-                    fmt::format("{}.{}.{}", version / 100000, version / 100 % 1000, version % 100)},
-                   {"algorithm", {{"rank", rank}}}}));
-  }
+  for (int rank = 0; rank < count; ++rank)
+    kernels.push_back(std::make_unique<Proposal>(product, results.at(rank).algo, rank));
   return kernels;
 }
 
@@ -133,7 +158,7 @@ GemmKernels propose(const std::shared_ptr<const Context>& context, const GemmPro
 
 Rival open_hipblaslt(gpu::GpuDevice& device) {
   const std::string& arch = device.info().arch;
-  // Some releases end the process on a chip that they have no kernels for.
+  // On a chip that it has no kernels for, it goes on after printing errors about missing files.
   const bool serves_chip =
       arch == "gfx90a" || arch == "gfx942" || arch == "gfx950" ||
       (HIP_VERSION >= 60300000 && (arch == "gfx1100" || arch.starts_with("gfx12")));
@@ -142,7 +167,7 @@ Rival open_hipblaslt(gpu::GpuDevice& device) {
   return [context = std::make_shared<const Context>(device), has_fp8](const GemmProblem& problem) {
     if (problem.accumulator == Type::fp16) throw Unsupported("it does not sum in fp16");
     if (is_fp8(problem.input) && !has_fp8) throw Unsupported("it has no standard fp8 on this chip");
-    GemmKernels kernels = propose(context, problem);
+    GemmKernels kernels = propose({context, problem});
     if (kernels.empty()) throw Unsupported("it has no algorithm for these types, sizes and layout");
     return kernels;
   };

@@ -18,7 +18,7 @@ using Rival = std::function<GemmKernels(const GemmProblem&)>;
 Rival open_rocblas(gpu::GpuDevice& device);
 Rival open_hipblaslt(gpu::GpuDevice& device);
 
-/// What both libraries take by default on an MI300, and more than they do elsewhere.
+/// What rocBLAS takes by default on an MI300, and more than it does elsewhere.
 constexpr std::size_t rival_workspace_bytes = 128 << 20;
 
 /// alpha or beta, in the type of the sums.
@@ -28,20 +28,11 @@ struct Scalar {
   alignas(double) std::array<std::byte, sizeof(double)> bytes{};
 };
 
-/// A kernel that is a call and its description.
-class RivalKernel final : public GemmKernel {
- public:
-  RivalKernel(std::function<void(const GemmOperands&)> call, Json details)
-      : call_(std::move(call)), details_(std::move(details)) {
-    details_["workspace_bytes"] = rival_workspace_bytes;
-  }
-
-  void launch(const GemmOperands& operands) override { call_(operands); }
-  [[nodiscard]] Json details() const override { return details_; }
-
- private:
-  std::function<void(const GemmOperands&)> call_;
-  Json details_;
-};
+inline Json rival_details(const char* library, const std::string& version, const Json& algorithm) {
+  return {{"library", library},
+          {"library_version", version},
+          {"algorithm", algorithm},
+          {"workspace_bytes", rival_workspace_bytes}};
+}
 
 }  // namespace matdyno::hip

@@ -46,7 +46,7 @@ class Rocblas {
     return text.data();
   }
 
-  /// 0, for the library's own choice, then every other that it lists and accepts.
+  /// 0, for the library's own choice, then every other that it lists.
   [[nodiscard]] std::vector<rocblas_int> solutions(const GemmProblem& problem) const {
     // Nothing is launched, but the library looks at whether C is D.
     std::byte* any = workspace_.get();
@@ -59,20 +59,19 @@ class Rocblas {
     if (!ask(nullptr, count) || count == 0) return {0};
     std::vector<rocblas_int> listed(count);
     if (!ask(listed.data(), count)) return {0};
-    std::erase_if(listed, [&](rocblas_int solution) {
-      return solution == 0 ||
-             call(gemm_, problem, operands, rocblas_gemm_algo_solution_index, solution,
-                  rocblas_gemm_flags_check_solution_index) != rocblas_status_success;
-    });
+    std::erase(listed, 0);
     listed.insert(listed.begin(), 0);
     return listed;
   }
 
+  /// It may refuse a solution that it listed. Then `solution` becomes 0, and that runs.
   void launch(const GemmProblem& problem, const GemmOperands& operands,
-              rocblas_int solution) const {
-    const auto algorithm =
-        solution == 0 ? rocblas_gemm_algo_standard : rocblas_gemm_algo_solution_index;
-    require(call(gemm_, problem, operands, algorithm, solution, 0U));
+              rocblas_int& solution) const {
+    if (solution != 0 && call(gemm_, problem, operands, rocblas_gemm_algo_solution_index, solution,
+                              0U) == rocblas_status_success)
+      return;
+    solution = 0;
+    require(call(gemm_, problem, operands, rocblas_gemm_algo_standard, 0, 0U));
   }
 
  private:
@@ -115,21 +114,34 @@ class Rocblas {
       nullptr, MATDYNO_SYMBOL(library_, rocblas_destroy_handle)};
 };
 
+class Solution final : public GemmKernel {
+ public:
+  Solution(std::shared_ptr<const Rocblas> library, const GemmProblem& problem, rocblas_int index)
+      : library_(std::move(library)), problem_(problem), index_(index) {}
+
+  void launch(const GemmOperands& operands) override {
+    library_->launch(problem_, operands, index_);
+  }
+
+  [[nodiscard]] Json details() const override {
+    return rival_details("rocBLAS", library_->version(), {{"solution", index_}});
+  }
+
+ private:
+  std::shared_ptr<const Rocblas> library_;
+  GemmProblem problem_;
+  rocblas_int index_;
+};
+
 }  // namespace
 
 Rival open_rocblas(gpu::GpuDevice& device) {
   return [library = std::make_shared<const Rocblas>(device)](const GemmProblem& problem) {
     if (is_fp8(problem.input) || size_of(problem.output) > size_of(problem.accumulator))
       throw Unsupported("it has no GEMM of these types");
-    const std::string version = library->version();
     GemmKernels kernels;
-    for (const rocblas_int solution : library->solutions(problem)) {
-      kernels.push_back(std::make_unique<RivalKernel>(
-          [=](const GemmOperands& operands) { library->launch(problem, operands, solution); },
-          Json{{"library", "rocBLAS"},
-               {"library_version", version},
-               {"algorithm", {{"solution", solution}}}}));
-    }
+    for (const rocblas_int solution : library->solutions(problem))
+      kernels.push_back(std::make_unique<Solution>(library, problem, solution));
     return kernels;
   };
 }

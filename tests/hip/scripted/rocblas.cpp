@@ -102,7 +102,7 @@ rocblas_status rocblas_gemm_strided_batched_ex(
     rocblas_datatype c_type, rocblas_int ldc, rocblas_stride stride_c, void* d,
     rocblas_datatype d_type, rocblas_int ldd, rocblas_stride stride_d, rocblas_int batches,
     rocblas_datatype compute_type, rocblas_gemm_algo algorithm, std::int32_t solution,
-    std::uint32_t flags) {
+    std::uint32_t /*flags*/) {
   const Matrix left{a, type_of(a_type), lda, stride_a, op_a != rocblas_operation_none};
   const Matrix right{b, type_of(b_type), ldb, stride_b, op_b != rocblas_operation_none};
   const Matrix added{c, type_of(c_type), ldc, stride_c};
@@ -114,7 +114,6 @@ rocblas_status rocblas_gemm_strided_batched_ex(
     return rocblas_status_invalid_size;
   if (algorithm == rocblas_gemm_algo_standard) solution = 0;
   if (solution != 0 && solution % 3 == 0) return rocblas_status_invalid_value;
-  if ((flags & rocblas_gemm_flags_check_solution_index) != 0) return rocblas_status_success;
 
   const double scale = load_element(alpha, type_of(compute_type), 0);
   const double scale_c = load_element(beta, type_of(compute_type), 0);
