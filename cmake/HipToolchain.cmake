@@ -25,7 +25,10 @@ file(READ "${MATDYNO_ROCM_ROOT}/include/hip/hip_version.h" version_header)
 string(REGEX MATCH "_MAJOR ([0-9]+).*_MINOR ([0-9]+)\n" _ "${version_header}")
 set(hip_version "${CMAKE_MATCH_1}.${CMAKE_MATCH_2}")
 if(hip_version VERSION_LESS 5.7)
-  matdyno_without_hip("${MATDYNO_ROCM_ROOT} has HIP ${hip_version}, and 5.7 is needed")
+  # Forgotten, so that a newer one is found once it is installed.
+  set(too_old "${MATDYNO_ROCM_ROOT}")
+  unset(MATDYNO_ROCM_ROOT CACHE)
+  matdyno_without_hip("${too_old} has HIP ${hip_version}, and 5.7 is needed")
 endif()
 
 find_library(MATDYNO_HIP_RUNTIME amdhip64 HINTS "${MATDYNO_ROCM_ROOT}" PATH_SUFFIXES lib lib64)

@@ -117,7 +117,7 @@ TEST_F(AmdMachine, FindsThePeakOfEachCu) {
   EXPECT_TRUE(record.verified);
   EXPECT_EQ(record.details["instruction"], "v_mfma_f32_16x16x16bf16_1k");
   EXPECT_EQ(record.details["units_used"], 2);
-  EXPECT_NEAR(record.metric("fma_per_cycle").value(), 4096 / 256, 0.6);
+  EXPECT_NEAR(record.metric("fma_per_cycle").value(), 4096.0 / 256, 0.6);
 }
 
 TEST_F(AmdMachine, VerifiesTheMemoryProbes) {
