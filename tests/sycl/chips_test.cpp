@@ -79,7 +79,7 @@ TEST(IntelChips, TheTilesOfACardShareItsSensor) {
   EXPECT_FALSE(of(3).contains(shared_sensor_property));
 }
 
-TEST(IntelChips, GemmTakesTheLargestTileThatFitsTheRegistersAndFillsTheChip) {
+TEST(IntelChips, GemmTakesTheLargestTileThatFillsTheChip) {
   const auto choice = [](const DeviceFacts& gpu, Type type, std::int64_t size) {
     const auto variants =
         gemm_variants(make_gemm_problem(type, size, size, size), gpu, describe({gpu}, 0).units);
@@ -89,7 +89,7 @@ TEST(IntelChips, GemmTakesTheLargestTileThatFitsTheRegistersAndFillsTheChip) {
   EXPECT_EQ(choice(max_1100(), Type::fp32, 256), "fma-32x64");
   EXPECT_EQ(choice(max_1100(), Type::fp64, 4096), "fma-64x128");
   EXPECT_EQ(choice(max_1100(), Type::bf16, 4096), "matrix-128x128");
-  EXPECT_EQ(choice(a770(), Type::fp32, 4096), "fma-64x128");
+  EXPECT_EQ(choice(a770(), Type::fp32, 4096), "fma-128x128");
   EXPECT_EQ(choice(a770(), Type::fp64, 4096), "none");
   EXPECT_EQ(choice(a770(), Type::tf32, 4096), "none");
 }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "backends/sycl/device/describe.hpp"
+#include "backends/sycl/gemm/kernels.hpp"
 #include "backends/sycl/gemm/onemkl_rival.hpp"
 #include "backends/sycl/peak/loop_probe.hpp"
 #include "backends/sycl/worker/open.hpp"
@@ -40,7 +41,7 @@ class Sycl : public OnDevice {
     std::vector<GemmSetup> setups;
     for (const Layout layout : {Layout::tn, Layout::nn, Layout::tt, Layout::nt}) {
       setups.push_back({make_gemm_problem(type, 144, 128, 208, layout)});
-      GemmProblem p = make_gemm_problem(type, 37, 131, 75, layout, 2);
+      GemmProblem p = make_gemm_problem(type, 130, 133, 75, layout, 2);
       set_leading_dimensions(p, p.lda + 2, (p.ldb + 15) / 16 * 16, p.ldd + 1);
       if (size_of(type) == 2 && a_is_k_major(layout)) p.output = fp32;
       p.alpha = 2;
@@ -120,6 +121,17 @@ TEST_P(Sycl, EveryGemmVariantPassesInEveryLayout) {
         const auto kernel = backend.own_kernel(setup.problem, variant);
         expect_right(setup, [&](const GemmOperands& operands) { kernel->launch(operands); });
       }
+    }
+  }
+}
+
+TEST_P(Sycl, TheFmaGemmPassesWithNarrowSubGroups) {
+  if (device().facts().narrowest_sub_group > 8) GTEST_SKIP() << "needs sub-groups of 8";
+  for (int tile = 0; tile < std::ssize(intel::fma_tiles); ++tile) {
+    for (const GemmSetup& setup : setups_for(fp16)) {
+      expect_right(setup, [&](const GemmOperands& operands) {
+        intel::launch_fma_gemm(device().queue(), tile, 8, setup.problem, operands);
+      });
     }
   }
 }

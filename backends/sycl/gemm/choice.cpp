@@ -11,10 +11,9 @@
 namespace matdyno::intel {
 namespace {
 
-/// Half of the registers that a lane has, in a sub-group of 16. A GPU whose narrowest sub-group is
-/// 8 has registers of 32 bytes, and the others of 64.
-int room_for_sums(const DeviceFacts& device) {
-  return device.is_cpu ? 64 : 16 * device.narrowest_sub_group;
+/// A CPU's vector registers hold few sums. The rest go to memory and back at every step.
+bool spills(const DeviceFacts& device, GemmTile tile, Type type) {
+  return device.is_cpu && sum_bytes_per_lane(tile, type) > 64;
 }
 
 /// In the time of one FMA for each step along k, on the busiest core.
@@ -41,15 +40,15 @@ std::vector<GemmVariant> gemm_variants(const GemmProblem& problem, const DeviceF
     by_cost.emplace(cost_of(problem, tile, cost_per_sum, units), std::move(variant));
   };
   if (device.matrix_columns.contains(type)) {
-    offer({.name = "matrix", .matrix_columns = device.matrix_columns.at(type)}, matrix_tile,
-          1.0 / 8);
+    offer({.name = "matrix", .width = device.matrix_columns.at(type)}, matrix_tile, 1.0 / 8);
   }
   for (int index = 0; index < std::ssize(fma_tiles); ++index) {
     const GemmTile tile = fma_tiles.at(index);
     if (!has_fma_kernel(tile, type)) continue;
-    // Sums that do not fit the registers go to memory and back at every step.
-    const bool spills = sum_bytes_per_lane(tile, type) > room_for_sums(device);
-    offer({.name = "fma", .fma_tile = index}, tile, spills ? 4 : 1);
+    // With the chip's own width, each of a lane's values takes one register.
+    const int width = device.narrowest_sub_group == 8 ? 8 : 16;
+    offer({.name = "fma", .width = width, .fma_tile = index}, tile,
+          spills(device, tile, type) ? 4 : 1);
   }
   std::vector<GemmVariant> variants;
   for (auto& [cost, variant] : by_cost) variants.push_back(std::move(variant));

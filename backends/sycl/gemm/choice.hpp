@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,9 +10,9 @@
 namespace matdyno::intel {
 
 struct GemmVariant {
-  std::string name;        ///< As in "fma-64x128".
-  int fma_tile = 0;        ///< An index into `fma_tiles`.
-  int matrix_columns = 0;  ///< Above 0 for the matrix kernel.
+  std::string name;             ///< As in "fma-64x128".
+  int width = 0;                ///< Of a sub-group.
+  std::optional<int> fma_tile;  ///< An index into `fma_tiles`; nothing for the matrix kernel.
 };
 
 /// The kernels that can run `problem` on a device of `units` cores, the expected fastest first.

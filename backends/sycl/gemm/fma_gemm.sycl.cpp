@@ -7,11 +7,10 @@
 namespace matdyno::intel {
 namespace {
 
-template <Type type, int tile_index>
+template <Type type, int tile_index, int width>
 struct FmaGemm {
   using Sum = SumOf<type>;
   static constexpr GemmTile tile = fma_tiles[tile_index];
-  static constexpr int width = sub_group_items;
   static constexpr int rows = tile.rows / fma_sub_groups_down;
   static constexpr int columns = fma_lane_columns;
   static constexpr int sub_groups_across = tile.columns / (columns * width);
@@ -19,10 +18,15 @@ struct FmaGemm {
 
   /// The odd lengths spread a run along k over the banks. With fewer rows than lanes, the spare
   /// lanes read on past A's last row.
+  static constexpr int a_pitch = tile.rows + 9;
+  static constexpr int b_pitch = tile.columns + 1;
+
   struct Stage {
-    Sum a[panel_words][tile.rows + width / 2 + 1];
-    Sum b[panel_words][tile.columns + 1];
+    Sum a[panel_words * a_pitch];
+    Sum b[panel_words * b_pitch];
   };
+  using A = PanelShare<type, tile.rows, 1, items, PanelStrides{.line = 1, .word = a_pitch}>;
+  using B = PanelShare<type, tile.columns, 1, items, PanelStrides{.line = 1, .word = b_pitch}>;
 
   GemmJob<type> job;
   sycl::local_accessor<Stage> stages;
@@ -34,34 +38,35 @@ struct FmaGemm {
     const int first_column =
         lanes.get_group_linear_id() % sub_groups_across * columns * width + lane;
     const Corner corner = job.corner(item);
-    PanelShare<type, tile.rows, 1, items> a(job.a, corner.matrix, corner.row, item.get_local_id(1));
-    PanelShare<type, tile.columns, 1, items> b(job.b, corner.matrix, corner.column,
-                                               item.get_local_id(1));
+    const int own = item.get_local_id(1);
     Sum sums[rows][columns] = {};
 
-    const auto fetch = [&](int first_k) {
-      a.fetch(first_k);
-      b.fetch(first_k);
-    };
-    const auto stash = [&](int index) {
-      Stage& stage = stages[index];
-      a.hand_over([&](int line, int k, auto word) { stage.a[k][line] = widen<type>(word.at[0]); });
-      b.hand_over([&](int line, int k, auto word) { stage.b[k][line] = widen<type>(word.at[0]); });
-    };
-    const auto multiply = [&](int index) {
-      const Stage& stage = stages[index];
+    const auto convert = [](auto word) { return widen<type>(word.at[0]); };
+    const auto multiply = [&](const Stage& stage) {
 #pragma unroll 2
       for (int k = 0; k < panel_words; ++k) {
-        add_outer_product(lanes, &stage.a[k][first_row], &stage.b[k][first_column], sums);
+        add_outer_product(lanes, &stage.a[k * a_pitch + first_row],
+                          &stage.b[k * b_pitch + first_column], sums);
       }
     };
-    for_each_panel<panel_words>(item, job.a.k, fetch, stash, multiply);
+    for_each_panel(item, job.a.k, A(job.a, corner.matrix, corner.row, own),
+                   B(job.b, corner.matrix, corner.column, own), stages, convert, multiply);
+    store(sums, corner, first_row, first_column);
+  }
 
+  /// A loop needs far less code, and a few sums at a time can be indexed within the registers.
+  void store(const Sum (&sums)[rows][columns], const Corner& corner, int first_row,
+             int first_column) const {
+    constexpr int few = 16;
 #pragma unroll
-    for (int row = 0; row < rows; ++row) {
+    for (int first = 0; first < rows; first += few / columns) {
+      Sum part[few];
 #pragma unroll
-      for (int column = 0; column < columns; ++column)
-        job.store(corner, first_row + row, first_column + column * width, sums[row][column]);
+      for (int i = 0; i < few; ++i) part[i] = sums[first + i / columns][i % columns];
+#pragma nounroll
+      for (int i = 0; i < few; ++i)
+        job.store(corner, first_row + first + i / columns, first_column + i % columns * width,
+                  part[i]);
     }
   }
 
@@ -84,9 +89,9 @@ struct FmaGemm {
   }
 };
 
-template <Type type, int tile>
+template <Type type, int tile, int width>
 void launch(Queue& queue, const GemmProblem& problem, const GemmOperands& operands) {
-  using Kernel = FmaGemm<type, tile>;
+  using Kernel = FmaGemm<type, tile, width>;
   const GemmJob<type> job(problem, operands, Kernel::tile);
   queue.submit([&](sycl::handler& handler) {
     handler.parallel_for(job.range(Kernel::items), Kernel{job, {2, handler}});
@@ -95,13 +100,15 @@ void launch(Queue& queue, const GemmProblem& problem, const GemmOperands& operan
 
 }  // namespace
 
-void launch_fma_gemm(Queue& queue, int tile, const GemmProblem& problem,
+void launch_fma_gemm(Queue& queue, int tile, int width, const GemmProblem& problem,
                      const GemmOperands& operands) {
   using enum Type;
   with_constant<fp64, fp32, fp16, bf16, int8>(problem.input, [&]<Type type> {
     with_constant<0, 1, 2>(tile, [&]<int index> {
-      if constexpr (has_fma_kernel(fma_tiles[index], type))
-        launch<type, index>(queue, problem, operands);
+      with_constant<8, 16>(width, [&]<int lanes> {
+        if constexpr (has_fma_kernel(fma_tiles[index], type))
+          launch<type, index, lanes>(queue, problem, operands);
+      });
     });
   });
 }

@@ -16,9 +16,8 @@ class OwnKernel final : public GemmKernel {
       : queue_(queue), problem_(problem), variant_(std::move(variant)) {}
 
   void launch(const GemmOperands& operands) override {
-    if (variant_.matrix_columns > 0)
-      return launch_matrix_gemm(queue_, variant_.matrix_columns, problem_, operands);
-    launch_fma_gemm(queue_, variant_.fma_tile, problem_, operands);
+    if (!variant_.fma_tile) return launch_matrix_gemm(queue_, variant_.width, problem_, operands);
+    launch_fma_gemm(queue_, *variant_.fma_tile, variant_.width, problem_, operands);
   }
 
   [[nodiscard]] Json details() const override { return {{"variant", variant_.name}}; }

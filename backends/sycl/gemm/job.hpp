@@ -18,7 +18,7 @@ struct Operand {
   int lines, k;
   std::int64_t leading, stride;
   bool k_major;
-  bool is_aligned;  ///< Every row starts at a multiple of 16 bytes.
+  bool is_aligned;  ///< Every row starts at a multiple of 4 bytes.
 
   static Operand of(const void* data, std::int64_t lines, std::int64_t k, std::int64_t leading,
                     std::int64_t stride, bool k_major) {
@@ -29,7 +29,7 @@ struct Operand {
             leading,
             stride,
             k_major,
-            steps % 16 == 0};
+            steps % 4 == 0};
   }
 };
 

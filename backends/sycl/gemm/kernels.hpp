@@ -32,13 +32,13 @@ constexpr int sum_bytes_per_lane(GemmTile tile, Type input) {
   return tile.rows / fma_sub_groups_down * fma_lane_columns * size_of(sum_type_of(input));
 }
 
-/// No chip has the registers for the largest tile in fp64.
+/// The largest tile's sums would take all the registers in fp64.
 constexpr bool has_fma_kernel(GemmTile tile, Type input) {
   return input != Type::tf32 && !is_fp8(input) && sum_bytes_per_lane(tile, input) <= 256;
 }
 
-/// `tile` is an index into `fma_tiles`.
-void launch_fma_gemm(Queue& queue, int tile, const GemmProblem& problem,
+/// `tile` is an index into `fma_tiles`. `width` is the sub-group's size, 8 or 16.
+void launch_fma_gemm(Queue& queue, int tile, int width, const GemmProblem& problem,
                      const GemmOperands& operands);
 
 /// `columns` is the device's `matrix_columns` for the input type.

@@ -25,9 +25,12 @@ struct MatrixGemm {
   static constexpr int b_pitch = tile.columns + 4;
 
   struct alignas(64) Stage {
-    std::uint32_t a[tile.rows][a_pitch];
-    std::uint32_t b[panel_words][b_pitch];
+    std::uint32_t a[tile.rows * a_pitch];
+    std::uint32_t b[panel_words * b_pitch];
   };
+  using A = PanelShare<type, tile.rows, per_word, items, PanelStrides{.line = a_pitch, .word = 1}>;
+  using B =
+      PanelShare<type, tile.columns, per_word, items, PanelStrides{.line = 1, .word = b_pitch}>;
 
   /// Which lane holds which sum is the unit's secret, so sums pass through local memory.
   struct alignas(64) Outbox {
@@ -46,28 +49,19 @@ struct MatrixGemm {
     const int first_column = lanes.get_group_linear_id() % sub_groups_across * across * shape.n;
     const Corner corner = job.corner(item);
     const int own = item.get_local_id(1);
-    PanelShare<type, tile.rows, per_word, items> a(job.a, corner.matrix, corner.row, own);
-    PanelShare<type, tile.columns, per_word, items> b(job.b, corner.matrix, corner.column, own);
     Sums sums;
     for_each_tile([&](int i, int j) { Unit::fill(lanes, sums[i][j], 0); });
 
-    const auto fetch = [&](int first_k) {
-      a.fetch(first_k);
-      b.fetch(first_k);
-    };
-    const auto stash = [&](int index) {
-      Stage& stage = stages[index];
-      const auto bits = [](auto value) { return sycl::bit_cast<std::uint32_t>(value); };
-      a.hand_over([&](int line, int word, auto value) { stage.a[line][word] = bits(value); });
-      b.hand_over([&](int line, int word, auto value) { stage.b[word][line] = bits(value); });
-    };
-    const auto multiply = [&](int index) {
-      const Stage& stage = stages[index];
+    const auto convert = [](auto word) { return sycl::bit_cast<std::uint32_t>(word); };
+    const auto multiply = [&](const Stage& stage) {
 #pragma unroll
-      for (int word = 0; word < panel_words; word += shape.k / per_word)
-        add_products(lanes, &stage.a[first_row][word], &stage.b[word][first_column], sums);
+      for (int word = 0; word < panel_words; word += shape.k / per_word) {
+        add_products(lanes, &stage.a[first_row * a_pitch + word],
+                     &stage.b[word * b_pitch + first_column], sums);
+      }
     };
-    for_each_panel<panel_words * per_word>(item, job.a.k, fetch, stash, multiply);
+    for_each_panel(item, job.a.k, A(job.a, corner.matrix, corner.row, own),
+                   B(job.b, corner.matrix, corner.column, own), stages, convert, multiply);
 
     for_each_tile([&](int i, int j) {
       store(lanes, sums[i][j], corner, first_row + i * shape.m, first_column + j * shape.n);
@@ -101,6 +95,7 @@ struct MatrixGemm {
     const int lane = lanes.get_local_linear_id();
     Unit::template store<Space::local_space>(lanes, sums, &outbox.at[0][0]);
     sycl::group_barrier(lanes);
+#pragma nounroll
     for (int row = 0; row < shape.m; ++row)
       job.store(corner, first_row + row, first_column + lane, outbox.at[row][lane]);
     sycl::group_barrier(lanes);

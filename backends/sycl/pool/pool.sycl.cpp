@@ -29,18 +29,17 @@ struct Pool {
 
   struct Result {
     float values[lanes];
-    std::int64_t positions[lanes];
+    int offsets[lanes] = {};  ///< In positions from the window's first tap.
 
-    explicit Result(std::int64_t first_position) {
+    Result() {
 #pragma unroll
       for (int lane = 0; lane < lanes; ++lane) {
         values[lane] =
             reduction == Reduction::average ? 0 : -std::numeric_limits<float>::infinity();
-        positions[lane] = first_position;
       }
     }
 
-    void add(const Pack& tap, std::int64_t position) {
+    void add(const Pack& tap, int offset) {
 #pragma unroll
       for (int lane = 0; lane < lanes; ++lane) {
         const float value = widen<type>(tap.at[lane]);
@@ -49,7 +48,7 @@ struct Pool {
         } else {
           const bool replaces = value > values[lane] || sycl::isnan(value);
           values[lane] = replaces ? value : values[lane];
-          positions[lane] = replaces ? position : positions[lane];
+          offsets[lane] = replaces ? offset : offsets[lane];
         }
       }
     }
@@ -69,41 +68,40 @@ struct Pool {
     const int z = take_digit(image, g.outer.outputs);
     if (image >= static_cast<std::uint64_t>(g.batch)) return;
 
-    const Pack* input =
-        static_cast<const Pack*>(operands.input) + image * g.input_positions() * packs() + pack;
     const Taps outer = g.outer.taps(z);
     const Taps middle = g.middle.taps(y);
     const Taps inner = g.inner.taps(x);
-    Result result(g.position(outer.first, middle.first, inner.first));
+    const std::int64_t first = g.position(outer.first, middle.first, inner.first);
+    const Pack* window = static_cast<const Pack*>(operands.input) +
+                         (image * g.input_positions() + first) * packs() + pack;
+    Result result;
     for (int i = 0; i < outer.count; ++i) {
-      for (int j = 0; j < middle.count; ++j) {
-        add_row(input,
-                g.position(outer.first + i * g.outer.dilation, middle.first + j * g.middle.dilation,
-                           inner.first),
-                inner.count, result);
-      }
+      for (int j = 0; j < middle.count; ++j)
+        add_row(window, g.position(i * g.outer.dilation, j * g.middle.dilation, 0), inner.count,
+                result);
     }
-    store(result, g.divisor(z, y, x), output);
+    store(result, g.divisor(z, y, x), first, output);
   }
 
-  void add_row(const Pack* input, std::int64_t first, int count, Result& result) const {
+  void add_row(const Pack* window, int first, int count, Result& result) const {
     for (int done = 0; done < count; done += taps_at_once) {
       // Past the row's end the last tap is loaded again, which costs less than a branch.
-      const auto position = [&](int tap) {
+      const auto offset = [&](int tap) {
         return first + sycl::min(done + tap, count - 1) * g.inner.dilation;
       };
       Pack taps[taps_at_once];
 #pragma unroll
-      for (int tap = 0; tap < taps_at_once; ++tap) taps[tap] = input[position(tap) * packs()];
+      for (int tap = 0; tap < taps_at_once; ++tap)
+        taps[tap] = window[std::int64_t{offset(tap)} * packs()];
 #pragma unroll
       for (int tap = 0; tap < taps_at_once; ++tap) {
         if (reduction != Reduction::average || done + tap < count)
-          result.add(taps[tap], position(tap));
+          result.add(taps[tap], offset(tap));
       }
     }
   }
 
-  void store(const Result& result, int divisor, std::uint64_t output) const {
+  void store(const Result& result, int divisor, std::int64_t first, std::uint64_t output) const {
     Pack pack;
 #pragma unroll
     for (int lane = 0; lane < lanes; ++lane) {
@@ -111,7 +109,7 @@ struct Pool {
       pack.at[lane] = narrow<type>(
           reduction == Reduction::average ? value / static_cast<float>(divisor) : value);
       if constexpr (reduction == Reduction::indexed_maximum)
-        operands.indices[output * lanes + lane] = result.positions[lane];
+        operands.indices[output * lanes + lane] = first + result.offsets[lane];
     }
     static_cast<Pack*>(operands.output)[output] = pack;
   }
