@@ -80,6 +80,10 @@ TEST_P(AmdSensor, NamesTheThrottlers) {
                   ->read(everything)
                   .throttle_reasons,
               Optional(ElementsAre("power_cap", "hardware_thermal")));
+  EXPECT_THAT(open_smi_sensor({.arch = "gfx1100", .properties = at("0001:c1:00.0")})
+                  ->read(everything)
+                  .throttle_reasons,
+              Optional(ElementsAre("power_cap")));
 }
 
 INSTANTIATE_TEST_SUITE_P(AmdLibraries, AmdSensor, ::testing::Values("AMD SMI", "ROCm SMI"),

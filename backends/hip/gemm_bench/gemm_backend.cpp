@@ -81,6 +81,7 @@ class HipGemmBackend final : public gpu::CheckingBackend {
         failed = true;
       }
     }
+    forget_last_error();
     if (!kernels.empty()) return kernels;
     if (failed) throw DeviceError(join(reasons, "; "));
     throw Unsupported(join(reasons, "; "));

@@ -115,6 +115,7 @@ class Proposal final : public GemmKernel {
                             operands.d, d.get(), &algorithm_, context->workspace.get(),
                             rival_workspace_bytes, context->stream),
             "hipblasLtMatmul");
+    forget_last_error();
   }
 
   [[nodiscard]] Json details() const override {

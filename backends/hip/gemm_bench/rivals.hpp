@@ -21,6 +21,10 @@ Rival open_hipblaslt(gpu::GpuDevice& device);
 /// What rocBLAS takes by default on an MI300, and more than it does elsewhere.
 constexpr std::size_t rival_workspace_bytes = 128 << 20;
 
+/// The libraries look for a kernel in one module after another. From HIP 7 on, the error of a miss
+/// stays, and would be taken for that of our next launch.
+inline void forget_last_error() { static_cast<void>(hipGetLastError()); }
+
 /// alpha or beta, in the type of the sums.
 struct Scalar {
   Scalar(double value, Type type) { store_element(bytes.data(), type, 0, value); }

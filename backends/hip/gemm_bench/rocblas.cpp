@@ -121,6 +121,7 @@ class Solution final : public GemmKernel {
 
   void launch(const GemmOperands& operands) override {
     library_->launch(problem_, operands, index_);
+    forget_last_error();
   }
 
   [[nodiscard]] Json details() const override {

@@ -12,10 +12,14 @@ namespace {
 
 using Open = std::unique_ptr<Smi> (*)(std::uint64_t);
 
+/// RDNA 3 sets it nearly all the time.
+constexpr std::uint64_t hot_spot_throttler = 1ULL << 36;
+
 class SmiSensor final : public Sensor {
  public:
   SmiSensor(const DeviceInfo& device, const char* source, Open open)
-      : info_{.source = source, .period_s = 0.01} {
+      : info_{.source = source, .period_s = 0.01},
+        ignored_throttlers_(device.arch.starts_with("gfx11") ? hot_spot_throttler : 0) {
     const std::string address = device.properties.at("pci_address");
     die_ = open(pci_id(address));
     if (!die_) throw Unsupported("it does not list " + address);
@@ -50,7 +54,8 @@ class SmiSensor final : public Sensor {
     if (wanted.counters && !info_.counter_ranges_j.empty())
       reading.counters_j = {meter_->energy_j()};
     if (!wanted.clock && !wanted.temperature && !wanted.throttling) return reading;
-    const ChipState state = die_->state();
+    ChipState state = die_->state();
+    if (state.throttlers) *state.throttlers &= ~ignored_throttlers_;
     if (wanted.clock) reading.clock_hz = state.clock_hz;
     if (wanted.temperature) reading.temperature_c = state.temperature_c;
     if (wanted.throttling)
@@ -59,6 +64,7 @@ class SmiSensor final : public Sensor {
   }
 
   SensorInfo info_;
+  std::uint64_t ignored_throttlers_;
   std::unique_ptr<Smi> die_, meter_;
   ChipState state_;
 };
