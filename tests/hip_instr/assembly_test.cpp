@@ -45,7 +45,7 @@ class Assembly : public EachTarget {
     std::map<std::string, std::string> built;
     for (const auto& [prelude, source] : sources) {
       try {
-        built.merge(disassemble(compile(source, target_)));
+        built.merge(disassemble(compile_(source, target_)));
       } catch (const Unsupported&) {
         built.merge(disassemble(compile_with_clang(source, target_)));
       }
@@ -62,6 +62,8 @@ class Assembly : public EachTarget {
     }
     return built;
   }
+
+  decltype(&compile) compile_ = compile;
 };
 ON_EACH_TARGET(Assembly);
 
@@ -87,6 +89,9 @@ TEST_P(Assembly, EveryRowIsItsOpcodeWithoutSpills) {
   for (const auto& [instruction, shape] : peaks)
     kernels.push_back(set->kernel(instruction, shape.ilp));
   const auto built = expect_native(kernels);
+  // The newest compiler at hand stands for the ROCm releases that come after this hiprtc.
+  compile_ = compile_with_clang;
+  expect_native({kernels.end() - std::ssize(peaks), kernels.end()});
   for (const auto& [instruction, shape] : peaks)
     expect_interleaved(built.at(set->kernel(instruction, shape.ilp).name), instruction.name,
                        shape.ilp);

@@ -28,27 +28,47 @@ struct BuiltinOp {
   }
 };
 
+// Not an array, which LLVM 22 turns into one long vector and then copies in the loop.
+template <typename Sums, int count>
+struct Chains {
+  Chains<Sums, count - 1> earlier;
+  Sums last;
+
+  template <typename Visit>
+  __device__ __attribute__((always_inline)) void each(Visit visit) {
+    earlier.each(visit);
+    visit(last, count - 1);
+  }
+};
+
+template <typename Sums>
+struct Chains<Sums, 0> {
+  template <typename Visit>
+  __device__ void each(Visit) {}
+};
+
 template <typename Op, int ilp, int rounds>
 __device__ __attribute__((always_inline)) void run_chains(const ProbeArguments& arguments) {
+  using Sums = typename Op::Sums;
   const Op op(arguments.inputs);
-  typename Op::Sums chains[ilp];
-#pragma unroll
-  for (int i = 0; i < ilp; ++i) Op::load(chains[i], arguments.start + i * Op::sums_bytes);
+  Chains<Sums, ilp> chains;
+  chains.each([&](Sums& sums, int i) { Op::load(sums, arguments.start + i * Op::sums_bytes); });
 
   Stopwatch watch(arguments.spans);
   unsigned left = arguments.iterations;
 #pragma unroll 1
   do {
 #pragma unroll
-    for (int i = 0; i < rounds * ilp; ++i) {
-      op.issue(chains[i % ilp]);
-      keep_order();
+    for (int round = 0; round < rounds; ++round) {
+      chains.each([&](Sums& sums, int) {
+        op.issue(sums);
+        keep_order();
+      });
     }
     watch.lap();
   } while (--left > 0);
   watch.stop();
 
   char* const results = arguments.results + grid_thread() / lanes * (ilp * Op::sums_bytes);
-#pragma unroll
-  for (int i = 0; i < ilp; ++i) Op::store(chains[i], results + i * Op::sums_bytes);
+  chains.each([&](Sums& sums, int i) { Op::store(sums, results + i * Op::sums_bytes); });
 }

@@ -17,9 +17,8 @@ namespace {
 
 int registers_of(const Row& row, Operand operand) { return fragment_of(row, operand).registers; }
 
-// The largest block that leaves each thread its registers. A SIMD of CDNA has 512 for each lane, of
-// which half are only for sums on gfx908; elsewhere a thread that takes more than 256 has the same
-// division.
+// The largest block that leaves each thread its registers. A SIMD has 512 for each lane, and a
+// thread can have 256 for sums and 256 for the rest. On gfx908 it gets as many of each kind.
 int most_threads(const Row& row, int ilp) {
   constexpr int besides = 24;
   constexpr int most_of_a_kind = 256;
@@ -29,8 +28,7 @@ int most_threads(const Row& row, int ilp) {
     throw Unsupported(fmt::format("needs about {} registers of one kind, and a thread has {}",
                                   row.is_rdna() ? needed : sums, most_of_a_kind));
   }
-  int taken = needed;
-  if (row.generation == Generation::cdna1) taken = 2 * (row.is_vector() ? needed : sums);
+  const int taken = row.generation == Generation::cdna1 ? 2 * needed : needed;
   return taken <= 128 ? 1024 : taken <= 256 ? 512 : 256;
 }
 
