@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "numerics/lab/capture_file.hpp"
 #include "numerics/lab/packing.hpp"
@@ -82,19 +81,21 @@ bool multiplies_integers(Unit& unit, std::uint64_t seed) {
   Random random(seed);
   Dots dots(256, signature.depth);
   std::vector<double> sums(dots.size());
-  const auto draw = [&](Word& word, Type type) {
-    const int value = random.between(std::max(-1, signature.lowest), 1);
+  // Floating-point terms are all positive, as RDNA 3 subtracts with an error in the last place.
+  const bool integers = is_integer(signature.input);
+  const auto draw = [&](Word& word, Type type, int sign) {
+    const int value =
+        integers ? random.between(std::max(-1, signature.lowest), 1) : sign * random.between(1, 2);
     word = word_of(value, type);
     return value;
   };
-  for (std::size_t i = 0; i < dots.size(); ++i) sums[i] = draw(dots.c[i], signature.accumulator);
+  for (std::size_t i = 0; i < dots.size(); ++i) sums[i] = draw(dots.c[i], signature.accumulator, 1);
   for (std::size_t i = 0; i < dots.a.size(); ++i) {
-    const int a = draw(dots.a[i], signature.input);
-    sums[i / dots.length] += a * draw(dots.b[i], signature.input);
+    const int sign = 2 * random.between(0, 1) - 1;
+    const int a = draw(dots.a[i], signature.input, sign);
+    sums[i / dots.length] += a * draw(dots.b[i], signature.input, sign);
   }
-  // RDNA 3 subtracts with an error in the last place. That is its arithmetic, and not a fault.
-  const auto near = [](double found, double sum) { return std::abs(found - sum) < 0x1p-10; };
-  return std::ranges::equal(unit.run(dots), sums, near,
+  return std::ranges::equal(unit.run(dots), sums, {},
                             [&](Word word) { return number_of(word, signature.accumulator); });
 }
 
