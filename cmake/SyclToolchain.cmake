@@ -41,8 +41,8 @@ foreach(library IN ITEMS "${MATDYNO_SYCL_LIBRARY}" "${MATDYNO_UMF_LIBRARY}")
   if(library)
     # As a flag, or CMake would warn that the folder also has an hwloc.
     cmake_path(GET library PARENT_PATH folder)
-    target_link_libraries(sycl::runtime INTERFACE
-                          "-Wl,-rpath,${folder},--push-state,--no-as-needed,${library},--pop-state")
+    target_link_options(sycl::runtime INTERFACE
+                        "-Wl,-rpath,${folder},--push-state,--no-as-needed,${library},--pop-state")
   endif()
 endforeach()
 

@@ -14,7 +14,7 @@ namespace {
 Json instructions_service(const Json& arguments) {
   const std::vector<DeviceFacts> devices = distinct_devices(list_devices());
   for (std::size_t i = 0; i < devices.size(); ++i) {
-    if (devices[i].arch == arguments.at("arch"))
+    if (devices[i].arch == arguments.at("arch").get<std::string>())
       return list_instructions(catalogue_for(devices[i], describe(devices, i)), arguments);
   }
   throw Unsupported("the SYCL runtime shows no such device");

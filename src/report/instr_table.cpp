@@ -74,7 +74,7 @@ std::string unsupported_rows(const Sweeps& sweeps, TableFormat format) {
   std::string text;
   for (const auto& [reason, labels] : by_reason) {
     const auto which = labels.size() == 1 ? labels[0] : fmt::format("{} rows", labels.size());
-    text += caption(fmt::format("Unsupported: {}: {}", which, reason), format);
+    text += caption("Unsupported: " + (which.empty() ? "" : which + ": ") + reason, format);
   }
   return text;
 }

@@ -57,7 +57,9 @@ class Card final : public Sysman {
   }
 
   [[nodiscard]] int tiles() const override {
-    zes_device_properties_t about{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    zes_device_properties_t about{
+        .stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+        .core = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .type = ZE_DEVICE_TYPE_GPU}};
     succeeds(SYSMAN(zesDeviceGetProperties), card_, &about);
     return std::max(1U, about.numSubdevices);
   }

@@ -194,7 +194,8 @@ ze_result_t zesRasGetState(zes_ras_handle_t set, ze_bool_t clear, zes_ras_state_
 
 ze_result_t zesDeviceProcessesGetState(zes_device_handle_t card, std::uint32_t* count,
                                        zes_process_state_t* processes) {
-  return give(script<Card>(card).processes, count, processes,
-              [](auto engines) { return zes_process_state_t{.engines = engines}; });
+  return give(script<Card>(card).processes, count, processes, [](auto engines) {
+    return zes_process_state_t{.stype = ZES_STRUCTURE_TYPE_PROCESS_STATE, .engines = engines};
+  });
 }
 }
