@@ -7,7 +7,8 @@
 
 namespace matdyno::intel {
 
-/// bf16 has the narrow tiles of Xe-HPG, and tf32, fp16 and int8 the wide ones.
+/// bf16 has the narrow tiles of Xe-HPG, and tf32, fp16 and int8 the wide ones. int8 has the
+/// small share of sums that a CPU gets.
 void launch_software_matrix_gemm(Queue& queue, const GemmProblem& problem,
                                  const GemmOperands& operands);
 

@@ -62,8 +62,9 @@ void with_software_unit(Type input, auto visit) {
 
 void launch_software_matrix_gemm(Queue& queue, const GemmProblem& problem,
                                  const GemmOperands& operands) {
-  with_software_unit(problem.input,
-                     [&]<class Unit> { MatrixGemm<Unit>::launch(queue, problem, operands); });
+  with_software_unit(problem.input, [&]<class Unit> {
+    MatrixGemm<Unit, Unit::type == Type::int8 ? 2 : 4>::launch(queue, problem, operands);
+  });
 }
 
 Loop software_matrix_loop(Type input) {

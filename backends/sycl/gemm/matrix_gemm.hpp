@@ -8,14 +8,13 @@
 
 namespace matdyno::intel {
 
-template <class Unit>
+/// A sub-group keeps `down` by two of the unit's tiles of sums. Four take half a GPU's registers.
+template <class Unit, int down>
 struct MatrixGemm {
   static constexpr Type type = Unit::type;
   static constexpr MatrixShape shape = Unit::shape;
   static constexpr GemmTile tile = matrix_tile;
   static constexpr int per_word = 4 / size_of(type);
-  /// A sub-group's sums, in the unit's tiles. They take half of its registers.
-  static constexpr int down = 4;
   static constexpr int across = 2;
   static constexpr int sub_groups_across = tile.columns / (across * shape.n);
   static constexpr int sub_groups = tile.rows / (down * shape.m) * sub_groups_across;

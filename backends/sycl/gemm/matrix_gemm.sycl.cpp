@@ -4,8 +4,13 @@ namespace matdyno::intel {
 
 void launch_matrix_gemm(Queue& queue, int columns, const GemmProblem& problem,
                         const GemmOperands& operands) {
-  with_joint_matrix_unit(problem.input, columns,
-                         [&]<class Unit> { MatrixGemm<Unit>::launch(queue, problem, operands); });
+  with_joint_matrix_unit(problem.input, columns, [&]<class Unit> {
+    // AMX has eight tile registers, and the CPU's driver makes illegal code where more are needed.
+    if constexpr (Unit::shape.n == 16) {
+      if (queue.get_device().is_cpu()) return MatrixGemm<Unit, 2>::launch(queue, problem, operands);
+    }
+    MatrixGemm<Unit, 4>::launch(queue, problem, operands);
+  });
 }
 
 }  // namespace matdyno::intel

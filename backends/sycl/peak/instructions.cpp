@@ -64,6 +64,8 @@ class SyclInstructions final : public InstructionFacet {
   std::unique_ptr<Probe> load(const Instruction& row, ProbeShape shape,
                               std::uint64_t seed) override {
     if (!row.unsupported.empty()) throw Unsupported(row.unsupported);
+    if (row.pipe == Pipe::matrix && device_.facts().is_cpu && shape.ilp > 4)
+      throw Unsupported("so many chains do not fit AMX's eight tile registers");
     return load_loop(device_, loop_for(row.pipe, parse_type(row.type), device_.facts()), shape,
                      seed);
   }
