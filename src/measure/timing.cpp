@@ -126,10 +126,12 @@ std::vector<Timing> time_contenders(Device& device, const std::vector<Contender>
 }
 
 int rotation_for(const DeviceInfo& device, double bytes) {
-  // Caches do not evict strictly by age: at four times their size, about 2% still hits.
-  constexpr double cache_multiple = 4;
   constexpr double most_sets = 1024;
-  const double sets = std::ceil(cache_multiple * device.last_level_cache_bytes / bytes);
+  const auto cache = static_cast<double>(device.last_level_cache_bytes);
+  // Caches do not evict strictly by age. A GPU kernel's eviction hints can keep a third of L2 from
+  // one round to the next, which would flatter it by 6% at four times the size.
+  const double wanted = device.is_cpu() ? 0 : std::min(32 * cache, device.memory_bytes / 32.0);
+  const double sets = std::ceil(std::max(4 * cache, wanted) / bytes);
   return static_cast<int>(std::clamp(sets, 1.0, most_sets));
 }
 

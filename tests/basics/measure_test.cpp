@@ -80,5 +80,13 @@ TEST(Rotation, OutgrowsTheCache) {
   EXPECT_EQ(rotation_for(device, 1), 1024);
 }
 
+TEST(Rotation, OutgrowsWhatAGpusEvictionHintsKeep) {
+  DeviceInfo gpu = device;
+  gpu.memory_bytes = 80LL << 30;
+  EXPECT_EQ(rotation_for(gpu, 10 << 20), 160);
+  gpu.memory_bytes = 10LL << 30;
+  EXPECT_EQ(rotation_for(gpu, 10 << 20), 32);
+}
+
 }  // namespace
 }  // namespace matdyno
