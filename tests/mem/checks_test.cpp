@@ -142,6 +142,29 @@ TEST(MemCycles, AreNoDifferenceBetweenTwoRhythms) {
   EXPECT_TRUE(record.details.contains("overhead_included"));
 }
 
+/// Every fourth launch falls into a slower rhythm, whichever launch is the first.
+class RestlessProbe : public SteadyProbe {
+ public:
+  explicit RestlessProbe(int launches) : SteadyProbe(1, ""), launches_(launches) {}
+
+  void launch(std::int64_t iterations) override {
+    SteadyProbe::launch(iterations * (++launches_ % 4 == 0 ? 72 : 64));
+  }
+
+ private:
+  int launches_;
+};
+
+TEST(MemCycles, AreTheMeanOfTheRhythms) {
+  for (int earlier_launches = 0; earlier_launches < 4; ++earlier_launches) {
+    RestlessProbe probe(earlier_launches);
+    const CaseRecord record =
+        measure_cycles(probe, {.bytes = 256, .limit = 128}, {.ilp = 8, .warps = 4},
+                       {.run_cycles = 1e6, .samples = 3}, {});
+    EXPECT_NEAR(record.metric("cycles").value(), 66, 0.1);
+  }
+}
+
 TEST(MemCycles, ShowAConflictThatDidNotHappen) {
   EXPECT_TRUE(measure_steady(64, {.ilp = 2, .warps = 4, .ways = 2}).ok());
   EXPECT_EQ(measure_steady(64, {.ilp = 2, .warps = 4, .ways = 4}).status, Status::implausible);

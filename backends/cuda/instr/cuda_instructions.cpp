@@ -28,8 +28,8 @@ class CudaInstructions final : public gpu::InstructionSet {
   [[nodiscard]] SweepDefaults sweep_defaults() const override {
     return {.ilp = {1, 2, 3, 4, 5, 6, 7, 8},
             .warps = {1, 2, 4, 8, 16, 32},
-            .run_cycles = 40'000,
-            .samples = 3,
+            .run_cycles = 30'000,
+            .samples = 4,
             .lengthenings = 2};
   }
 
