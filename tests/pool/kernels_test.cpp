@@ -77,6 +77,20 @@ TEST_P(PoolKernels, MatchTheReferenceOnWindowsOfThousandsOfTaps) {
   }
 }
 
+// A GPU thread makes a run of these, which is longer where the outer axis is.
+TEST_P(PoolKernels, MatchTheReferenceOnWindowsThatShareAPlane) {
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    const auto bit = [&](int place) { return static_cast<int>(seed >> place & 1); };
+    PoolProblem problem = make_pool_problem(PoolOp::max, random_pool_problem(seed).type,
+                                            {1 + bit(3), 8 + bit(0), 4, 3 + bit(1), 8}, 3, 2);
+    if (seed % 5 == 0) problem.axes[0].size += 2500;
+    problem.ceil_mode = bit(2) != 0;
+    for (PoolAxis& axis : problem.axes) axis.pad = bit(1);
+    problem.axes[1].window -= bit(3);
+    expect_all_variants_match(problem, static_cast<Values>(seed % 3), seed);
+  }
+}
+
 // On a CPU, this output is large enough to be written around the caches, by several threads.
 TEST_P(PoolKernels, MatchTheReferenceOnALargeOutput) {
   expect_all_variants_match(make_pool_problem(PoolOp::avg, Type::fp32, {2, 67, 66, 64}, 2, 1),
@@ -202,6 +216,17 @@ TEST(GpuPoolPlan, DividesExactly) {
   }
 }
 
+TEST(GpuPoolPlan, SlidesOnlyWhereRunsAreLongAndFillTheDevice) {
+  const auto first_walk = [](PoolOp op, const std::vector<std::int64_t>& shape) {
+    return gpu::pool_variants(geometry_of(make_pool_problem(op, Type::bf16, shape, 3, 2)), 132)
+        .front()
+        .walk;
+  };
+  EXPECT_EQ(first_walk(PoolOp::max, {8, 16, 112, 112, 64}), gpu::PoolWalk::sliding);
+  EXPECT_EQ(first_walk(PoolOp::max, {1, 16, 28, 28, 64}), gpu::PoolWalk::unrolled);
+  EXPECT_EQ(first_walk(PoolOp::avg, {8, 16, 112, 112, 64}), gpu::PoolWalk::unrolled);
+}
+
 TEST(GpuPoolPlan, BlocksAreLegalAndCoverTheOutput) {
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
     PoolProblem problem = random_pool_problem(seed);
@@ -221,7 +246,10 @@ TEST(GpuPoolPlan, BlocksAreLegalAndCoverTheOutput) {
       ASSERT_GE(bricks.packs.value() * x * lanes_of(variant.access, g.type), g.channels);
       ASSERT_GE(bricks.inner.value() * y, g.inner.outputs);
       ASSERT_GE(bricks.middle.value() << bricks.middle_bits, g.middle.outputs);
-      ASSERT_GE(bricks.outer.value() << bricks.outer_bits, g.outer.outputs);
+      const int outer_bricks = static_cast<int>(bricks.outer.value());
+      ASSERT_GE(variant.walk == gpu::PoolWalk::sliding ? launch.args.slides.start(outer_bricks)
+                                                       : outer_bricks << bricks.outer_bits,
+                g.outer.outputs);
       ASSERT_GE(launch.blocks / per_image << bricks.image_bits, g.batch);
     }
   }

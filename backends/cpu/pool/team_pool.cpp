@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/integer.hpp"
 #include "core/text.hpp"
 #include "matdyno/error.hpp"
 
@@ -22,8 +23,6 @@ constexpr int shares_per_thread = 3;
 constexpr std::int64_t min_chunk_bytes = 16 << 10;
 /// An output this large would not stay in a core's own caches anyway.
 constexpr std::int64_t min_streamed_bytes = 2 << 20;
-
-constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 PoolRunKernel find_kernel(std::string_view variant) {
   std::vector<std::string> names;
@@ -47,7 +46,7 @@ bool can_stream(const PoolGeometry& geometry, const void* output) {
 std::int64_t chunk_positions(const PoolGeometry& geometry, int threads) {
   const std::int64_t chunks = std::clamp<std::int64_t>(geometry.bytes_moved() / min_chunk_bytes, 1,
                                                        threads * chunks_per_thread);
-  const std::int64_t positions = divide_up(geometry.batch * geometry.output_positions(), chunks);
+  const std::int64_t positions = ceil_div(geometry.batch * geometry.output_positions(), chunks);
   const int row = geometry.inner.outputs;
   return positions < row || chunks == 1 ? positions : positions / row * row;
 }
@@ -148,7 +147,7 @@ TeamPool::TeamPool(const PoolProblem& problem, std::string_view variant, Team& t
 void TeamPool::run(const PoolOperands& operands) const {
   validate(geometry_, operands);
   const std::int64_t positions = geometry_.batch * geometry_.output_positions();
-  const std::int64_t chunks = divide_up(positions, chunk_positions_);
+  const std::int64_t chunks = ceil_div(positions, chunk_positions_);
   if (chunks == 1) return RunFeeder(geometry_, operands, kernel_).pool(0, positions);
 
   // Neighbouring chunks share input, so each thread has a stretch of its own before it helps

@@ -1,5 +1,6 @@
 #include "backends/gpu/pool/kernel_table.hpp"
 #include "backends/gpu/pool/kernels.cuh"
+#include "backends/gpu/pool/sliding.cuh"
 
 namespace matdyno::gpu {
 namespace {
@@ -26,6 +27,9 @@ Kernel with_walk(const PoolGeometry& geometry, PoolWalk walk) {
 
 template <class Pack>
 Kernel with_reducer(const PoolGeometry& geometry, PoolVariant variant) {
+  if constexpr (is_compiled({PoolWalk::sliding, Pack::access}, false)) {
+    if (variant.walk == PoolWalk::sliding) return sliding_pool_kernel<Pack>;
+  }
   if (geometry.op == PoolOp::avg) return with_walk<Average, Pack>(geometry, variant.walk);
   if (geometry.indices) return with_walk<IndexedMaximum, Pack, true>(geometry, variant.walk);
   return with_walk<Maximum, Pack>(geometry, variant.walk);

@@ -13,6 +13,13 @@ namespace matdyno::gpu {
 /// The output of the calling thread, which may lie past the tensor's end.
 struct Place {
   int image, outer, middle, inner, channel;
+
+  template <bool is_3d>
+  __device__ bool is_inside(const PoolGeometry& g) const {
+    return channel < g.channels && inner < g.inner.outputs &&
+           (!is_3d || middle < g.middle.outputs) && outer < g.outer.outputs &&
+           image < static_cast<int>(g.batch);
+  }
 };
 
 template <class Walk>
@@ -42,9 +49,7 @@ __global__ void __launch_bounds__(max_threads_of(Reducer::Pack::access, Reducer:
   using Stored = typename Pack::Stored;
   const PoolGeometry& g = args.geometry;
   const Place at = find_place<Walk>(args.bricks, Pack::lanes);
-  const bool is_outside = at.channel >= g.channels || at.inner >= g.inner.outputs ||
-                          (Walk::is_3d && at.middle >= g.middle.outputs) ||
-                          at.outer >= g.outer.outputs || at.image >= static_cast<int>(g.batch);
+  const bool is_outside = !at.is_inside<Walk::is_3d>(g);
   // The threads of a shared walk must all reach its barriers.
   if (is_outside && !Walk::is_shared) return;
   // The last pack ends with the channels, and so may repeat some.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
+#include "core/integer.hpp"
 #include "matdyno/error.hpp"
 
 namespace matdyno::gpu {
@@ -15,8 +17,6 @@ constexpr int min_staged_volume = 32;
 constexpr int max_block_depth = 64;
 constexpr int line_bytes = 128;
 
-constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-
 bool fits_unrolled(const PoolGeometry& g) {
   for (const AxisGeometry& axis : {g.outer, g.middle, g.inner}) {
     if (axis.window > unrolled_window || axis.dilation > 1) return false;
@@ -24,6 +24,10 @@ bool fits_unrolled(const PoolGeometry& g) {
   // Its taps are addressed with 32 bits.
   return g.position(unrolled_window, 0, 0) * g.channels <=
          std::numeric_limits<std::uint32_t>::max();
+}
+
+bool can_slide(const PoolGeometry& g) {
+  return g.op == PoolOp::max && g.is_3d() && g.outer.window == 3 && g.outer.stride == 2;
 }
 
 bool fits_channels(PoolAccess access, const PoolGeometry& g) {
@@ -40,17 +44,99 @@ struct Extents {
 };
 
 Extents extents_of(const PoolGeometry& g, PoolAccess access) {
-  return {.packs = divide_up(g.channels, lanes_of(access, g.type)),
+  return {.packs = ceil_div(g.channels, lanes_of(access, g.type)),
           .inner = g.inner.outputs,
           .middle = g.middle.outputs,
           .outer = g.outer.outputs,
           .images = g.batch};
 }
 
+/// A brick about a cache line of channels deep, and as near to a cube as `threads` allows.
+Extents choose_brick(const Extents& whole, int pack_bytes, int threads, PoolWalk walk) {
+  Extents brick;
+  const auto double_up = [&](std::int64_t Extents::* axis) {
+    const bool is_deep = axis != &Extents::packs && axis != &Extents::inner;
+    const bool fits = brick.*axis < whole.*axis && 2 * brick.threads() <= threads &&
+                      (!is_deep || brick.depth() < max_block_depth);
+    if (fits) brick.*axis *= 2;
+    return fits;
+  };
+  const std::int64_t slices = std::max<std::int64_t>(1, whole.packs * pack_bytes / line_bytes);
+  brick.packs = std::min<std::int64_t>(ceil_div(whole.packs, slices), threads);
+  while (brick.packs * brick.inner * pack_bytes < line_bytes && double_up(&Extents::inner)) {
+  }
+  for (bool grew = true; grew;) {
+    // The inner axis goes first, unless narrow channels have already widened it. Sliding is a
+    // little faster the other way round.
+    grew =
+        brick.inner + (walk == PoolWalk::sliding ? 1 : 0) <= std::max(brick.middle, brick.outer) &&
+        double_up(&Extents::inner);
+    grew |= double_up(&Extents::middle);
+    grew |= double_up(&Extents::outer);
+    grew = grew || double_up(&Extents::inner);
+  }
+  // Images too small to fill a block share one, after the channels have.
+  while (double_up(&Extents::packs) || double_up(&Extents::images)) {
+  }
+  return brick;
+}
+
+/// How a block's threads lie over the output, and how many such bricks there are along each axis.
+struct Layout {
+  Extents brick, count;
+};
+
+/// A sliding kernel's bricks stand for whole columns along the outer axis.
+Layout lay_out(const PoolGeometry& g, PoolVariant variant, int units) {
+  Extents whole = extents_of(g, variant.access);
+  // A small problem gets small blocks, to reach every unit.
+  const int threads =
+      std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(whole.threads() / units),
+                               min_pool_threads, max_threads_of(variant.access, g.type));
+  if (variant.walk == PoolWalk::sliding) whole.outer = 1;
+  const Extents brick =
+      variant.walk == PoolWalk::staged
+          ? Extents{.packs = std::min<std::int64_t>(whole.packs, staged_packs)}
+          : choose_brick(whole, bytes_of(variant.access, g.type), threads, variant.walk);
+  return {.brick = brick,
+          .count = {.packs = ceil_div(whole.packs, brick.packs),
+                    .inner = ceil_div(whole.inner, brick.inner),
+                    .middle = ceil_div(whole.middle, brick.middle),
+                    .outer = ceil_div(whole.outer, brick.outer),
+                    .images = ceil_div(whole.images, brick.images)}};
+}
+
+/// How many runs of each column the device holds at once.
+int runs_at_once(int outputs, std::int64_t columns, int units) {
+  return static_cast<int>(
+      std::clamp<std::int64_t>(units * sliding_blocks_per_unit / columns, 1, outputs));
+}
+
+Slides choose_slides(int outputs, std::int64_t columns, int units) {
+  constexpr double long_share = 0.58;
+  const int at_once = runs_at_once(outputs, columns, units);
+  const int in_long = std::max(at_once, static_cast<int>(std::lround(long_share * outputs)));
+  const int in_short = outputs - in_long;
+  return {{in_long, at_once}, {in_short, std::min(at_once, in_short)}};
+}
+
+/// Its blocks are few, so they must fill the device well, with runs of some length.
+bool sliding_pays(const PoolGeometry& g, int units) {
+  const std::int64_t columns =
+      lay_out(g, {PoolWalk::sliding, PoolAccess::vector16}, units).count.threads();
+  const int at_once = runs_at_once(g.outer.outputs, columns, units);
+  return g.outer.outputs >= 6 * at_once &&
+         10 * columns * at_once >= 9 * units * sliding_blocks_per_unit;
+}
+
 /// The expected fastest first.
 std::vector<PoolWalk> walks_for(const PoolGeometry& g, int units) {
   using enum PoolWalk;
   if (fits_unrolled(g) && !g.indices) {
+    if (can_slide(g)) {
+      return sliding_pays(g, units) ? std::vector{sliding, unrolled, looped}
+                                    : std::vector{unrolled, sliding, looped};
+    }
     // A window of 2×2×2 would load most taps three times over.
     return g.is_3d() && g.window_volume() <= 8 ? std::vector{looped, unrolled}
                                                : std::vector{unrolled, looped};
@@ -62,31 +148,14 @@ std::vector<PoolWalk> walks_for(const PoolGeometry& g, int units) {
   return has_few_outputs ? std::vector{staged, looped} : std::vector{looped};
 }
 
-/// A brick about a cache line of channels deep, and as near to a cube as `threads` allows.
-Extents choose_brick(const Extents& whole, int pack_bytes, int threads) {
-  Extents brick;
-  const auto double_up = [&](std::int64_t Extents::* axis) {
-    const bool is_deep = axis != &Extents::packs && axis != &Extents::inner;
-    const bool fits = brick.*axis < whole.*axis && 2 * brick.threads() <= threads &&
-                      (!is_deep || brick.depth() < max_block_depth);
-    if (fits) brick.*axis *= 2;
-    return fits;
-  };
-  const std::int64_t slices = std::max<std::int64_t>(1, whole.packs * pack_bytes / line_bytes);
-  brick.packs = std::min<std::int64_t>(divide_up(whole.packs, slices), threads);
-  while (brick.packs * brick.inner * pack_bytes < line_bytes && double_up(&Extents::inner)) {
-  }
-  for (bool grew = true; grew;) {
-    // The inner axis goes first, unless narrow channels have already widened it.
-    grew = brick.inner <= std::max(brick.middle, brick.outer) && double_up(&Extents::inner);
-    grew |= double_up(&Extents::middle);
-    grew |= double_up(&Extents::outer);
-    grew = grew || double_up(&Extents::inner);
-  }
-  // Images too small to fill a block share one, after the channels have.
-  while (double_up(&Extents::packs) || double_up(&Extents::images)) {
-  }
-  return brick;
+/// Enough to keep memory busy between two kernels. More only gets in the way.
+unsigned count_early_blocks(const PoolGeometry& g, PoolVariant variant, const Extents& brick,
+                            int units) {
+  if (variant.walk == PoolWalk::sliding) return units * sliding_blocks_per_unit;
+  constexpr std::int64_t bytes_per_unit = 16 << 10;
+  const int taps = g.is_3d() ? 8 : 4;
+  return static_cast<unsigned>(units * bytes_per_unit /
+                               (taps * brick.threads() * bytes_of(variant.access, g.type)));
 }
 
 Bricks bricks_of(const Extents& brick, const Extents& count) {
@@ -112,7 +181,7 @@ Strides strides_of(const PoolGeometry& g, int AxisGeometry::* extent) {
 
 std::string PoolVariant::name() const {
   constexpr std::array accesses{"vector16", "vector8", "pair", "scalar"};
-  constexpr std::array walks{"unrolled-", "looped-", "staged-"};
+  constexpr std::array walks{"unrolled-", "looped-", "staged-", "sliding-"};
   return std::string(walks.at(static_cast<int>(walk))) + accesses.at(static_cast<int>(access));
 }
 
@@ -141,21 +210,12 @@ std::vector<PoolVariant> pool_variants(const PoolGeometry& geometry, int units) 
 }
 
 PoolLaunch plan_pool_launch(const PoolGeometry& geometry, PoolVariant variant, int units) {
-  const Extents whole = extents_of(geometry, variant.access);
-  // A small problem gets small blocks, to reach every unit.
-  const int threads =
-      std::clamp<std::int64_t>(std::bit_ceil<std::uint64_t>(whole.threads() / units),
-                               min_pool_threads, max_threads_of(variant.access, geometry.type));
-  const int pack_bytes = lanes_of(variant.access, geometry.type) * size_of(geometry.type);
-  const bool is_staged = variant.walk == PoolWalk::staged;
-  const Extents brick = is_staged
-                            ? Extents{.packs = std::min<std::int64_t>(whole.packs, staged_packs)}
-                            : choose_brick(whole, pack_bytes, threads);
-  const Extents count{.packs = divide_up(whole.packs, brick.packs),
-                      .inner = divide_up(whole.inner, brick.inner),
-                      .middle = divide_up(whole.middle, brick.middle),
-                      .outer = divide_up(whole.outer, brick.outer),
-                      .images = divide_up(whole.images, brick.images)};
+  auto [brick, count] = lay_out(geometry, variant, units);
+  Slides slides;
+  if (variant.walk == PoolWalk::sliding) {
+    slides = choose_slides(geometry.outer.outputs, count.threads(), units);
+    count.outer = slides.count();
+  }
   if (count.threads() > std::numeric_limits<std::int32_t>::max()) {
     throw Unsupported("this pooling would need 2^31 thread blocks or more");
   }
@@ -163,9 +223,12 @@ PoolLaunch plan_pool_launch(const PoolGeometry& geometry, PoolVariant variant, i
           .args = {.geometry = geometry,
                    .bricks = bricks_of(brick, count),
                    .input = strides_of(geometry, &AxisGeometry::size),
-                   .output = strides_of(geometry, &AxisGeometry::outputs)},
+                   .output = strides_of(geometry, &AxisGeometry::outputs),
+                   .slides = slides,
+                   .early_blocks = count_early_blocks(geometry, variant, brick, units)},
           .block = {static_cast<unsigned>(brick.packs), static_cast<unsigned>(brick.inner),
-                    static_cast<unsigned>(is_staged ? staged_loaders : brick.depth())},
+                    static_cast<unsigned>(variant.walk == PoolWalk::staged ? staged_loaders
+                                                                           : brick.depth())},
           .blocks = static_cast<unsigned>(count.threads())};
 }
 

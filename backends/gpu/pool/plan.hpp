@@ -16,12 +16,15 @@ constexpr int unrolled_window = 3;
 /// A staged kernel's block has at most so many packs of channels, and so many threads for each.
 constexpr int staged_packs = 4;
 constexpr int staged_loaders = 64;
+/// What the registers of a sliding kernel leave room for.
+constexpr int sliding_blocks_per_unit = 2;
 
 /// How a window's taps are fetched. They are always reduced by one thread, in PyTorch's order.
 enum class PoolWalk : std::uint8_t {
   unrolled,  ///< All at once.
   looped,    ///< A few at a time.
   staged,    ///< By a whole block, through shared memory: for few outputs with large windows.
+  sliding,   ///< A plane at a time, along a run of overlapping windows.
 };
 
 /// How a thread loads its share of the channels.
@@ -36,6 +39,10 @@ constexpr int lanes_of(PoolAccess access, Type type) {
   if (access == PoolAccess::vector16) return 16 / size_of(type);
   if (access == PoolAccess::vector8) return 8 / size_of(type);
   return access == PoolAccess::pair ? 2 : 1;
+}
+
+constexpr int bytes_of(PoolAccess access, Type type) {
+  return lanes_of(access, type) * size_of(type);
 }
 
 constexpr bool is_vector(PoolAccess access) {
@@ -53,6 +60,7 @@ struct PoolVariant {
 /// Each kernel costs build time on every architecture. Wider loads gain nothing where indices or
 /// one thread's sums take the longest.
 constexpr bool is_compiled(PoolVariant variant, bool indices) {
+  if (variant.walk == PoolWalk::sliding) return !indices && variant.access == PoolAccess::vector16;
   if (!indices && variant.walk != PoolWalk::staged) return true;
   return variant.walk != PoolWalk::unrolled &&
          (variant.access == PoolAccess::vector8 || variant.access == PoolAccess::scalar);
@@ -60,7 +68,7 @@ constexpr bool is_compiled(PoolVariant variant, bool indices) {
 
 /// Threads that move few bytes get larger blocks, or starting the blocks would take the longest.
 constexpr int max_threads_of(PoolAccess access, Type type) {
-  return lanes_of(access, type) * size_of(type) < 8 ? 512 : 256;
+  return bytes_of(access, type) < 8 ? 512 : 256;
 }
 
 /// Division by a multiplication and a shift, for dividends below 2^31.
@@ -110,10 +118,44 @@ struct Strides {
   }
 };
 
+/// Outputs along the outer axis, in `count` runs that differ in length by one at most.
+class Runs {
+ public:
+  Runs() = default;
+  Runs(int outputs, int count)
+      : count_(count),
+        length_(count > 0 ? outputs / count : 0),
+        longer_(outputs - (count * length_)) {}
+
+  [[nodiscard]] constexpr int count() const { return count_; }
+
+  /// How many outputs lie in the runs before number `run`, which may be any number.
+  [[nodiscard]] constexpr int before(int run) const {
+    const int runs = run < 0 ? 0 : run < count_ ? run : count_;
+    return (runs * length_) + (runs < longer_ ? runs : longer_);
+  }
+
+ private:
+  int count_ = 0, length_ = 0, longer_ = 0;
+};
+
+/// How the sliding kernel divides the outer axis. Short runs come last, to even out the end.
+struct Slides {
+  Runs long_runs, short_runs;
+
+  [[nodiscard]] constexpr int count() const { return long_runs.count() + short_runs.count(); }
+  [[nodiscard]] constexpr int start(int run) const {
+    return long_runs.before(run) + short_runs.before(run - long_runs.count());
+  }
+};
+
 struct PoolArgs {
   PoolGeometry geometry;
   Bricks bricks;
   Strides input, output;
+  Slides slides;
+  /// The first blocks ask L2 for their input while the kernel before is ending.
+  unsigned early_blocks = 0;
   PoolOperands operands;  ///< Set at each launch.
 };
 

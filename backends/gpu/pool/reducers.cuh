@@ -65,6 +65,11 @@ class Maximum {
   __device__ Pack result(int /*divisor*/) const { return best_; }
   __device__ void store_indices(std::int64_t* /*to*/, std::int64_t /*first_tap*/) const {}
 
+  /// The sign bits of the elements that are +0 or -0.
+  __device__ static std::uint32_t zeros_in(std::uint32_t word) {
+    return ~((word & ~signs) + ~signs) & signs;
+  }
+
  private:
   static constexpr std::uint32_t minus_infinities = Pack::type == Type::fp32   ? 0xff800000
                                                     : Pack::type == Type::bf16 ? 0xff80ff80
@@ -72,11 +77,6 @@ class Maximum {
   static constexpr std::uint32_t signs = Pack::type == Type::fp32 ? 0x80000000
                                          : Pack::lanes == 1       ? 0x8000
                                                                   : 0x80008000;
-
-  /// The sign bits of the elements that are +0 or -0.
-  __device__ static std::uint32_t zeros_in(std::uint32_t word) {
-    return ~((word & ~signs) + ~signs) & signs;
-  }
 
   /// Of equal maxima PyTorch keeps the first, which shows only in the sign of a zero.
   template <int count>

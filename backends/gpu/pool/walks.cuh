@@ -19,6 +19,18 @@ __device__ inline void wait_for_previous_kernel([[maybe_unused]] const void* fir
 #endif
 }
 
+/// L2 is coherent, so a kernel that starts early may ask for what the one before has yet to write.
+__device__ inline void prefetch_line([[maybe_unused]] const void* address) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// From the first of `taps` to number `tap`, or to the last if there are fewer.
+__device__ inline std::uint32_t step_to(int tap, Taps taps, std::uint32_t stride) {
+  return tap == 0 ? 0 : std::min(tap, taps.count - 1) * stride;
+}
+
 struct Window {
   Taps outer, middle, inner;
 
@@ -49,11 +61,18 @@ struct Unrolled {
                                 Reducer& reducer) {
     constexpr int side = unrolled_window;
     constexpr int middle_side = Is3d ? side : 1;
-    const auto step = [](int tap, Taps taps, std::uint32_t stride) {
-      return tap == 0 ? 0 : std::min(tap, taps.count - 1) * stride;
+    const auto address = [&](int outer, int middle, int inner) {
+      return first + step_to(outer, window.outer, args.input.outer) +
+             step_to(middle, window.middle, args.input.middle) +
+             step_to(inner, window.inner, args.input.inner);
     };
     const auto is_past = [](int tap, Taps taps) { return tap > 0 && tap >= taps.count; };
 
+    if (is_vector(Reducer::Pack::access) && blockIdx.x < args.early_blocks) {
+      // Neighbouring threads ask for the other taps.
+#pragma unroll
+      for (int i = 0; i < (Is3d ? 8 : 4); ++i) prefetch_line(address(i / 2 % 2, i / 4, i % 2));
+    }
     wait_for_previous_kernel(first);
     Tap<typename Reducer::Pack> loaded[side * middle_side * side];
 #pragma unroll
@@ -61,10 +80,7 @@ struct Unrolled {
       const int outer = i / side / middle_side;
       const int middle = i / side % middle_side;
       const int inner = i % side;
-      const Stored* from = first + step(outer, window.outer, args.input.outer) +
-                           step(middle, window.middle, args.input.middle) +
-                           step(inner, window.inner, args.input.inner);
-      loaded[i] = {.values = Reducer::Pack::load(from),
+      loaded[i] = {.values = Reducer::Pack::load(address(outer, middle, inner)),
                    .offset = 0,
                    .repeats = is_past(outer, window.outer) || is_past(middle, window.middle) ||
                               is_past(inner, window.inner)};
