@@ -7,6 +7,7 @@
 #include <random>
 #include <set>
 
+#include "backends/cuda/gemm/hopper/gemv_plan.hpp"
 #include "tests/hopper_gemm/hardware.hpp"
 
 namespace matdyno::cuda::hopper {
@@ -86,8 +87,23 @@ TEST(Plan, DeclinesWhenPaddingWouldMultiplyTheOperands) {
 
 TEST(Plan, DeclinesClustersThatTheMulticastCannotServe) {
   const GemmProblem problem = make_gemm_problem(Type::bf16, 4096, 4096, 4096);
-  EXPECT_TRUE(make_plan(problem, {.tile = {128, 128}, .cluster_cols = 2}, h100));
-  EXPECT_FALSE(make_plan(problem, {.tile = {128, 128}, .cluster_cols = 4}, h100));
+  EXPECT_TRUE(make_plan(problem, {.tile = {128, 128}, .cluster_rows = 2, .cluster_cols = 4}, h100));
+  EXPECT_FALSE(
+      make_plan(problem, {.tile = {128, 128}, .cluster_rows = 4, .cluster_cols = 4}, h100));
+  // One block's slice of it would be more than TMA moves at once.
+  EXPECT_FALSE(make_plan(problem, {.tile = {128, 272}}, h100));
+}
+
+TEST(Gemv, TakesAFewVectorsOnEitherSide) {
+  const auto plan = [](std::int64_t m, std::int64_t n, std::int64_t k, Layout layout = Layout::tn) {
+    return plan_gemv(make_gemm_problem(Type::bf16, m, n, k, layout), h100);
+  };
+  EXPECT_TRUE(plan(2, 13824, 5120).value().beats_wgmma);
+  EXPECT_TRUE(plan(13824, 2, 5120).value().swapped);
+  EXPECT_FALSE(plan(2, 64, 500'000).value().beats_wgmma);
+  EXPECT_FALSE(plan(40, 13824, 5120));
+  EXPECT_FALSE(plan(2, 13824, 5121));
+  EXPECT_FALSE(plan(2, 13824, 5120, Layout::nn));
 }
 
 void expect_within_limits(const GemmProblem& problem, const Plan& plan, const Hardware& hardware) {

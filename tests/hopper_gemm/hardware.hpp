@@ -6,8 +6,12 @@
 
 namespace matdyno::testing {
 
-inline constexpr cuda::hopper::Hardware h100{
-    .sms = 132, .pairs = 66, .quads = 30, .l2_bytes = 50 << 20, .memory_bytes_per_s = 3.35e12};
+inline constexpr cuda::hopper::Hardware h100{.sms = 132,
+                                             .pairs = 66,
+                                             .quads = 30,
+                                             .octets = 15,
+                                             .l2_bytes = 50 << 20,
+                                             .memory_bytes_per_s = 3.35e12};
 
 /// About the smallest MIG slice of one.
 inline constexpr cuda::hopper::Hardware h100_slice{

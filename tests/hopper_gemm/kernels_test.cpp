@@ -16,7 +16,7 @@ namespace hopper = cuda::hopper;
 
 /// So few SMs that small problems take several waves and leave a tail.
 constexpr hopper::Hardware tiny{
-    .sms = 9, .pairs = 4, .quads = 2, .l2_bytes = 1 << 16, .memory_bytes_per_s = 1e11};
+    .sms = 9, .pairs = 4, .quads = 2, .octets = 1, .l2_bytes = 1 << 16, .memory_bytes_per_s = 1e11};
 
 /// For each tile, one seeded pick of each way to divide the work.
 Kernels assorted_kernels(const GemmProblem& p, const hopper::Hardware& hardware = tiny) {
@@ -91,6 +91,34 @@ TEST_P(HopperGemm, SizesOfOneAndARepeatedOperand) {
     p = problem(1, 9, 129, layout, 3);
     p.stride_b = 0;
     expect_exact(p, assorted_kernels(p));
+  }
+}
+
+// Deep enough for the warpgroups to meet, and for every chunk of C and D to have its own step.
+TEST_P(HopperGemm, DeepTilesWithCInEveryCluster) {
+  GemmProblem p = padded(problem(400, 392, 1300 / size_of(GetParam().input), Layout::tn, 2), 16);
+  p.beta = -1;
+  Kernels kernels = assorted_kernels(p);
+  for (const auto& [rows, cols] : {std::pair{4, 1}, {1, 4}, {4, 2}, {2, 4}}) {
+    for (const hopper::Tile tile : {hopper::Tile{64, 64}, {128, 128}}) {
+      kernels.push_back(
+          hopper::make_gemm(p, hopper::make_plan(p, {tile, rows, cols}, tiny).value()));
+    }
+  }
+  expect_exact(p, kernels);
+}
+
+TEST_P(HopperGemm, AFewVectors) {
+  if (GetParam().accumulator == Type::fp16 || is_fp8(GetParam().input))
+    GTEST_SKIP() << "these types stay with wgmma";
+  for (const auto& [m, n, k] : {std::array{1, 1, 16}, {3, 45, 1040}, {21, 2, 9008}, {4, 9, 144}}) {
+    GemmProblem p = padded(problem(m, n, k, Layout::tn, 2), 16);
+    p.alpha = -1;
+    p.beta = n % 2;
+    Kernels kernels;
+    kernels.push_back(cuda::plan_gemm(p, hopper::gemv_name));
+    expect_exact(p, kernels);
+    expect_exact(p, kernels, true);
   }
 }
 

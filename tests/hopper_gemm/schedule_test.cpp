@@ -84,7 +84,7 @@ TEST(Schedule, CoversEveryProductExactlyOnce) {
     const GemmProblem problem =
         make_gemm_problem(Type::bf16, sizes[0], sizes[1], sizes[2], Layout::tn, 1 + trial % 3);
     const std::vector<Plan> plans = rank_plans(problem, trial % 2 == 0 ? h100 : h100_slice);
-    for (int pick = 0; pick < 10; ++pick) {
+    for (int pick = 0; pick < 15; ++pick) {
       const Plan& plan = plans.at(random() % plans.size());
       SCOPED_TRACE(::testing::PrintToString(sizes) + " " + plan.variant.name());
       expect_each_block_once(problem, plan);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <utility>
+#include <variant>
 
 #include "backends/cuda/gemm/hopper/cost_model.hpp"
 #include "backends/cuda/gemm/hopper/hopper_gemm.hpp"
@@ -14,16 +15,32 @@ namespace {
 /// The family has hundreds of plans for a problem. Those further down are not worth timing.
 constexpr std::size_t listed_hopper_plans = 12;
 
-std::vector<hopper::Plan> hopper_plans(const GemmProblem& problem) {
+struct HopperChoice {
+  std::string name;
+  std::variant<hopper::Plan, hopper::GemvPlan> plan;
+};
+
+/// The expected fastest first.
+std::vector<HopperChoice> hopper_choices(const GemmProblem& problem) {
+  std::vector<HopperChoice> choices;
   const auto hardware = hopper::current_hardware();
-  return hardware ? hopper::rank_plans(problem, *hardware) : std::vector<hopper::Plan>{};
+  if (!hardware) return choices;
+  for (const hopper::Plan& plan : hopper::rank_plans(problem, *hardware)) {
+    choices.push_back({plan.variant.name(), plan});
+  }
+  if (const auto gemv = hopper::plan_gemv(problem, *hardware)) {
+    const bool is_first = gemv->beats_wgmma || choices.empty();
+    choices.insert(choices.begin() + (is_first ? 0 : 1), {std::string(hopper::gemv_name), *gemv});
+  }
+  return choices;
 }
 
-/// A plan is made before the pointers are known. Should A or B turn out to lie where TMA cannot
-/// read it, a portable kernel steps in.
+/// A plan is made before the pointers are known. Should A or B turn out not to be aligned as it
+/// needs, a portable kernel steps in.
+template <class Plan>
 class GemmWithFallback final : public Gemm {
  public:
-  GemmWithFallback(const GemmProblem& problem, const hopper::Plan& plan)
+  GemmWithFallback(const GemmProblem& problem, const Plan& plan)
       : plan_(plan),
         usual_(hopper::make_gemm(problem, plan)),
         fallback_(plan_fallback_gemm(problem)) {}
@@ -37,7 +54,7 @@ class GemmWithFallback final : public Gemm {
   }
 
  private:
-  hopper::Plan plan_;
+  Plan plan_;
   std::unique_ptr<Gemm> usual_;
   std::unique_ptr<Gemm> fallback_;
 };
@@ -47,8 +64,8 @@ class GemmWithFallback final : public Gemm {
 std::vector<std::string> gemm_variants(const GemmProblem& problem) {
   validate(problem);
   std::vector<std::string> names;
-  for (const hopper::Plan& plan : hopper_plans(problem)) {
-    if (names.size() < listed_hopper_plans) names.push_back(plan.variant.name());
+  for (const HopperChoice& choice : hopper_choices(problem)) {
+    if (names.size() < listed_hopper_plans) names.push_back(choice.name);
   }
   for (std::string& name : portable_gemm_variants(problem)) names.push_back(std::move(name));
   return names;
@@ -56,10 +73,11 @@ std::vector<std::string> gemm_variants(const GemmProblem& problem) {
 
 std::unique_ptr<Gemm> plan_gemm(const GemmProblem& problem, std::string_view variant) {
   validate(problem);
-  for (const hopper::Plan& plan : hopper_plans(problem)) {
-    if (variant.empty() || plan.variant.name() == variant) {
-      return std::make_unique<GemmWithFallback>(problem, plan);
-    }
+  const auto make = [&]<class Plan>(const Plan& plan) -> std::unique_ptr<Gemm> {
+    return std::make_unique<GemmWithFallback<Plan>>(problem, plan);
+  };
+  for (const HopperChoice& choice : hopper_choices(problem)) {
+    if (variant.empty() || choice.name == variant) return std::visit(make, choice.plan);
   }
   return plan_portable_gemm(problem, variant);
 }

@@ -2,12 +2,10 @@
 
 #include <cstdint>
 
+#include "core/integer.hpp"
 #include "matdyno/gemm_problem.hpp"
 
 namespace matdyno::cuda {
-
-constexpr std::int64_t ceil_div(std::int64_t x, std::int64_t y) { return (x + y - 1) / y; }
-constexpr std::int64_t round_up(std::int64_t x, std::int64_t y) { return ceil_div(x, y) * y; }
 
 /// TMA and the widest loads want addresses and strides in multiples of this many bytes.
 constexpr int vector_bytes = 16;

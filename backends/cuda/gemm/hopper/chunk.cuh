@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "backends/cuda/gemm/hopper/elements.cuh"
@@ -18,28 +19,63 @@ __device__ Address swizzled(unsigned row, unsigned byte) {
   return start ^ (start / line_bytes % (RowBytes / 16) * 16) ^ byte;
 }
 
-/// Copies finished elements of `Size` bytes to aligned output.
+/// A lane's share of a chunk of aligned elements of `Size` bytes, in vectors of 16 bytes.
+template <int Cols, int Size>
+class LaneVectors {
+  static constexpr int row_vectors = Cols * Size / sizeof(uint4);
+  static constexpr int rows_at_once = warp_threads / row_vectors;
+
+ public:
+  static constexpr int count = warp_rows / rows_at_once;
+
+  __device__ LaneVectors(const Output& output, Corner corner, unsigned lane)
+      : row_(lane / row_vectors),
+        byte_(lane % row_vectors * sizeof(uint4)),
+        first_{corner.inner + (byte_ / Size), corner.outer + row_, corner.layer},
+        rows_left_(first_.inner < output.cols ? output.rows - first_.outer : 0) {}
+
+  [[nodiscard]] __device__ bool is_inside(int i) const { return i * rows_at_once < rows_left_; }
+
+  [[nodiscard]] __device__ Address staged_byte(int i) const {
+    return swizzled<Cols * Size>(row_ + (i * rows_at_once), byte_);
+  }
+
+  [[nodiscard]] __device__ std::int64_t matrix_byte(int i, const Strides& strides) const {
+    return (Size * strides.at(first_.layer, first_.outer, first_.inner)) +
+           (i * rows_at_once * Size * strides.row);
+  }
+
+ private:
+  int row_, byte_;
+  Corner first_;
+  int rows_left_;
+};
+
+/// Copies finished elements to aligned output.
 template <int Cols, int Size>
 __device__ void copy_chunk(const Output& output, Corner corner, Address buffer, unsigned lane) {
-  constexpr int row_vectors = Cols * Size / sizeof(uint4);
-  constexpr int rows_at_once = warp_threads / row_vectors;
-  constexpr int count = warp_rows / rows_at_once;
-  const int row = lane / row_vectors;
-  const int byte = lane % row_vectors * sizeof(uint4);
-  const int col = corner.inner + (byte / Size);
-  const int rows_left = col < output.cols ? output.rows - corner.outer - row : 0;
-  char* const d = static_cast<char*>(output.d) +
-                  (Size * output.d_strides.at(corner.layer, corner.outer + row, col));
-
-  uint4 vectors[count];
+  const LaneVectors<Cols, Size> mine(output, corner, lane);
+  uint4 vectors[mine.count];
 #pragma unroll
-  for (int i = 0; i < count; ++i) {
-    vectors[i] = load_shared_vector(buffer + swizzled<Cols * Size>(row + (i * rows_at_once), byte));
+  for (int i = 0; i < mine.count; ++i)
+    vectors[i] = load_shared_vector(buffer + mine.staged_byte(i));
+#pragma unroll
+  for (int i = 0; i < mine.count; ++i) {
+    char* const d = static_cast<char*>(output.d) + mine.matrix_byte(i, output.d_strides);
+    if (mine.is_inside(i)) *reinterpret_cast<uint4*>(d) = vectors[i];
   }
+}
+
+/// Starts copying a chunk of an aligned 16-bit C. What lies beyond its edge stays stale, and
+/// reaches only elements that are never stored.
+template <int Cols>
+__device__ void fetch_chunk_of_c(const Output& output, Corner corner, Address buffer,
+                                 unsigned lane) {
+  const LaneVectors<Cols, 2> mine(output, corner, lane);
 #pragma unroll
-  for (int i = 0; i < count; ++i) {
-    if (i * rows_at_once >= rows_left) continue;
-    *reinterpret_cast<uint4*>(d + (i * rows_at_once * Size * output.d_strides.row)) = vectors[i];
+  for (int i = 0; i < mine.count; ++i) {
+    const char* c = static_cast<const char*>(output.c) + mine.matrix_byte(i, output.c_strides);
+    if (mine.is_inside(i)) copy_vector(buffer + mine.staged_byte(i), c);
   }
 }
 
@@ -47,7 +83,7 @@ __device__ void copy_chunk(const Output& output, Corner corner, Address buffer, 
 /// orientation, with neighbouring lanes at neighbouring addresses.
 template <int Cols, class Sum, class Element>
 __device__ void scatter_chunk(const Output& output, Corner corner, Address buffer, unsigned lane) {
-  constexpr int group = 8;
+  constexpr int group = std::min(8, Cols / 2);
   const bool transposed = output.d_strides.col != 1;
   const int row_step = transposed ? 0 : warp_threads / Cols;
   const int col_step = transposed ? warp_threads / warp_rows : 0;

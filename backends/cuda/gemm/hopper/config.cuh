@@ -43,9 +43,9 @@ struct Config {
 
   static constexpr bool has_16_bit_output = M != Math::int8 && M != Math::tf32;
   /// Whether a finished tile can wait in registers while the next one is multiplied.
-  static constexpr bool defers_output = !is_promoted(M) && Rows <= 128;
+  static constexpr bool defers_output = !is_promoted(M) && tile.can_defer_output();
   /// The registers for that. 32-bit output takes as many as the tile can spare.
-  static constexpr int held_words = has_16_bit_output ? sum_count / 2 : std::min(sum_count, 80);
+  static constexpr int held_words = has_16_bit_output ? sum_count / 2 : std::min(sum_count, 64);
 };
 
 }  // namespace matdyno::cuda::hopper

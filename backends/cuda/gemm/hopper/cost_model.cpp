@@ -11,48 +11,58 @@ namespace {
 // A "line" is 128 bytes of an operand, and a "sum" one element of a tile.
 
 // One k-block on one SM.
-constexpr double ns_per_sum = 0.0157;
-constexpr double promotion_ns = 48;
-constexpr double ns_per_line = 0.866;         ///< Taken in from L2.
-constexpr double ns_per_shared_line = 0.399;  ///< Read or written in shared memory.
-constexpr double straddling_factor = 1.19;    ///< For lines that do not start on a cache line.
-constexpr double ns_per_straddling_fetch = 1.57;
-constexpr double shortest_block_ns = 136;
-constexpr double l2_latency_ns = 804;
-constexpr double memory_latency_ns = 1240;
+constexpr double ns_per_sum = 0.0127;
+constexpr double promotion_ns = 47.6;
+constexpr double ns_per_line = 0.711;          ///< Taken in from L2.
+constexpr double ns_per_shared_line = 0.0984;  ///< Read or written in shared memory.
+constexpr double straddling_factor = 1.13;     ///< For lines that do not start on a cache line.
+constexpr double ns_per_straddling_fetch = 1.23;
+constexpr double shortest_block_ns = 121;
+constexpr double l2_latency_ns = 629;
+constexpr double memory_latency_ns = 1370;
 
 // From one tile to the next.
-constexpr double tile_ns = 405;
-constexpr double undeferred_ns_per_sum = 0.0181;
-constexpr double lane_store_ns_per_sum = 0.193;
-constexpr double shortest_tile_ns = 336;
-constexpr double overlapped_store_ns_per_byte = 0.0401;
+constexpr double tile_ns = 1390;
+constexpr double tile_ns_per_chunk = 53.8;
+constexpr double undeferred_ns_per_sum = 0.0479;
+constexpr double lane_store_ns_per_sum = 0.271;
+constexpr double shortest_tile_ns = 330;
+constexpr double overlapped_store_ns_per_byte = 0.0399;
 
 // The clock falls as power rises, so work anywhere on the chip slows everything.
-constexpr double power_ns_per_sum = 0.00261;
-constexpr double power_ns_per_line = 0.118;
-constexpr double power_ns_per_fetched_line = 0.00436;
+constexpr double power_ns_per_sum = 0.00463;
+constexpr double power_ns_per_line = 0.0312;
+constexpr double power_ns_per_shared_line = 0.0188;
+constexpr double power_ns_per_fetched_line = 0.00224;
 
 // Operands that come from device memory. A few SMs cannot draw all its bandwidth, and a line that
 // several clusters miss at once costs more than one that L2 already holds.
-constexpr double memory_efficiency = 0.889;
-constexpr double cold_start_ns = 1040;
-constexpr double cold_ns_per_line = 2.74;
-constexpr double cold_share_of_imbalance = 0.0972;
-constexpr double cold_share_per_doubling = 0.22;
-constexpr double cold_ns_per_reread_line = 0.166;
+constexpr double memory_efficiency = 0.969;
+constexpr double cold_start_ns = 222;
+constexpr double cold_ns_per_line = 1.13;
+constexpr double cold_share_of_imbalance = 0.202;
+constexpr double cold_share_of_vacancy = 0.307;
+constexpr double cold_share_per_doubling = 0.386;
+constexpr double cold_ns_per_reread_line = 0.0499;
+
+// L2 serves all SMs, and more slowly where few of them share each line of operands that crowd it.
+constexpr double l2_ns_per_line = 0.539;
+constexpr double l2_many_readers = 59.9;
+constexpr double l2_crowding = 1.93;
 
 // Once in a launch.
-constexpr double launch_ns = 1200;
-constexpr double late_start_ns = 442;
-constexpr double lean_ns = 26.6;
-constexpr double cluster_ns = 102;
-constexpr double store_ns_per_byte = 0.0162;
-constexpr double exchange_ns = 335;
-constexpr double exchange_ns_per_sum = 0.0844;
-constexpr double reduce_ns = 1150;
-constexpr double reduce_ns_per_byte = 0.000555;
-constexpr double repack_ns = 2310;
+constexpr double launch_ns = 1320;
+constexpr double late_start_ns = 205;
+constexpr double lean_ns = 7.01;
+constexpr double cluster_ns = 91.9;
+constexpr double store_ns_per_byte = 0.0233;
+constexpr double store_ns_per_chunk = 55.6;
+constexpr double copy_ns_per_byte = 0.0252;  ///< In 64-row tiles, which store without TMA.
+constexpr double exchange_ns = 712;
+constexpr double exchange_ns_per_sum = 0.0797;
+constexpr double reduce_ns = 1530;
+constexpr double reduce_ns_per_byte = 0.000424;
+constexpr double repack_ns = 2530;
 
 /// Limits that are close together hinder each other, so this lies a little above the largest.
 template <class... Times>
@@ -74,7 +84,7 @@ class Estimate {
         col_lines_(lines(plan.col_operand, variant_.tile.cols)) {}
 
   [[nodiscard]] double total_ns() const {
-    return start_ns() + slowest(busiest_sm_ns() + power_ns(), memory_ns()) + finish_ns() +
+    return start_ns() + slowest(busiest_sm_ns() + power_ns(), l2_ns(), memory_ns()) + finish_ns() +
            repacking_ns(plan_.row_operand) + repacking_ns(plan_.col_operand);
   }
 
@@ -110,7 +120,9 @@ class Estimate {
 
   /// Large operands of a product with little arithmetic, such as a layer's weights, are not in L2.
   [[nodiscard]] bool is_cold() const {
-    const double least_ns = outputs() * schedule_.k_blocks * ns_per_sum / hardware_.sms;
+    constexpr double least_ns_per_sum = 0.0158;  // The matrix unit's limit at the top clock.
+    const double least_ns = outputs() * schedule_.k_blocks * least_ns_per_sum / hardware_.sms;
+    if (operand_bytes() > hardware_.l2_bytes && variant_.splits > 1) return true;
     return traffic_ns() > least_ns && 8 * operand_bytes() > hardware_.l2_bytes;
   }
 
@@ -134,6 +146,17 @@ class Estimate {
     return (row_lines_ / variant_.cluster_cols) + (col_lines_ / variant_.cluster_rows);
   }
 
+  /// Each warpgroup reads all of the column operand from shared memory.
+  [[nodiscard]] double shared_lines() const {
+    const Tile tile = variant_.tile;
+    return row_lines_ + col_lines_ + tile.rows + (tile.rows / 64.0 * tile.cols);
+  }
+
+  /// A warp stores them one after another.
+  [[nodiscard]] double chunks() const {
+    return ceil_div(variant_.tile.cols, variant_.tile.chunk_cols(stored_size()));
+  }
+
   [[nodiscard]] double arithmetic_ns() const {
     if (!is_promoted(plan_.math)) return sums_ * ns_per_sum;
     // A lone warpgroup leaves the matrix unit idle while it adds.
@@ -143,12 +166,8 @@ class Estimate {
   [[nodiscard]] double block_ns() const {
     const double latency_ns = is_cold() ? memory_latency_ns : l2_latency_ns;
     const bool straddling = straddles(plan_.row_operand) || straddles(plan_.col_operand);
-    // Each warpgroup reads all of the column operand from shared memory.
-    const Tile tile = variant_.tile;
-    const double shared_lines =
-        row_lines_ + col_lines_ + tile.rows + (tile.rows / 64.0 * tile.cols);
     return slowest(arithmetic_ns(), (row_lines_ + col_lines_) * ns_per_line,
-                   shared_lines * ns_per_shared_line,
+                   shared_lines() * ns_per_shared_line,
                    straddling ? fetched_lines() * ns_per_straddling_fetch : 0.0, shortest_block_ns,
                    latency_ns / plan_.tuning.stages);
   }
@@ -160,8 +179,9 @@ class Estimate {
   }
 
   [[nodiscard]] double busiest_sm_ns() const {
-    const bool undeferred = is_promoted(plan_.math) || variant_.tile.rows > 128;
-    const double between_tiles_ns = tile_ns + (undeferred ? sums_ * undeferred_ns_per_sum : 0) +
+    const bool undeferred = is_promoted(plan_.math) || !variant_.tile.can_defer_output();
+    const double between_tiles_ns = tile_ns + (chunks() * tile_ns_per_chunk) +
+                                    (undeferred ? sums_ * undeferred_ns_per_sum : 0) +
                                     (stores_by_lanes() ? sums_ * lane_store_ns_per_sum : 0);
     const double changes = waves() - (variant_.shared_tail ? 0 : 1);
     const double storing_ns =
@@ -169,14 +189,25 @@ class Estimate {
     return slowest((most_blocks() * block_ns()) + (changes * between_tiles_ns), storing_ns);
   }
 
-  [[nodiscard]] double stored_bytes() const {
-    return sums_ * (variant_.splits > 1 ? 4 : size_of(problem_.output));
+  [[nodiscard]] int stored_size() const {
+    return variant_.splits > 1 ? 4 : size_of(problem_.output);
   }
+
+  [[nodiscard]] double stored_bytes() const { return sums_ * stored_size(); }
 
   [[nodiscard]] double power_ns() const {
     return mean_blocks() *
            ((sums_ * power_ns_per_sum) + ((row_lines_ + col_lines_) * power_ns_per_line) +
+            (shared_lines() * power_ns_per_shared_line) +
             (fetched_lines() * power_ns_per_fetched_line));
+  }
+
+  [[nodiscard]] double l2_ns() const {
+    const double lines = mean_blocks() * fetched_lines();
+    const double readers = std::max(lines * line_bytes * hardware_.sms / operand_bytes(), 1.0);
+    const double fullness =
+        std::min(2 * operand_bytes() / hardware_.l2_bytes, 1.0) / (1 + (readers / l2_many_readers));
+    return lines * l2_ns_per_line * (1 + (fullness * l2_crowding));
   }
 
   [[nodiscard]] double memory_ns() const {
@@ -187,7 +218,11 @@ class Estimate {
         (plan_.row_operand.given.bytes() * std::log2(std::min(schedule_.cols, 4))) +
         (plan_.col_operand.given.bytes() * std::log2(std::min(schedule_.rows(), 4)));
     const double imbalance = most_blocks() / mean_blocks();
-    return slowest(traffic_ns() * (1 + ((imbalance - 1) * cold_share_of_imbalance)),
+    // SMs that are left empty cost more than those that no cluster can reach.
+    const double vacancy =
+        1 - (static_cast<double>(schedule_.workers) / hardware_.clusters(variant_.cluster_size()));
+    return slowest(traffic_ns() * (1 + ((imbalance - 1) * cold_share_of_imbalance) +
+                                   (vacancy * cold_share_of_vacancy)),
                    lines_per_sm * imbalance * cold_ns_per_line) +
            (reread_lines * cold_ns_per_reread_line) +
            transfer_ns(shared_bytes * cold_share_per_doubling) + cold_start_ns;
@@ -199,13 +234,15 @@ class Estimate {
         variant_.lean || 2 * schedule_.workers <= hardware_.clusters(variant_.cluster_size());
     // Prefetching hides that when the operands are cold.
     return launch_ns + (has_room || is_cold() ? 0 : late_start_ns) + (variant_.lean ? lean_ns : 0) +
-           ((variant_.cluster_size() - 1) * cluster_ns);
+           (std::log2(variant_.cluster_size()) * cluster_ns);
   }
 
   /// What nothing overlaps: the last tile's way out.
   [[nodiscard]] double finish_ns() const {
-    double time =
-        stores_by_lanes() ? sums_ * lane_store_ns_per_sum : stored_bytes() * store_ns_per_byte;
+    const double ns_per_byte = variant_.tile.rows == 64 ? copy_ns_per_byte : store_ns_per_byte;
+    double time = stores_by_lanes()
+                      ? sums_ * lane_store_ns_per_sum
+                      : (stored_bytes() * ns_per_byte) + (chunks() * store_ns_per_chunk);
     time += schedule_.pieces_per_tile * (exchange_ns + (sums_ * exchange_ns_per_sum));
     if (variant_.splits > 1) time += reduce_ns + (plan_.partials.bytes() * reduce_ns_per_byte);
     return time;

@@ -33,6 +33,22 @@ __device__ std::uint32_t round_pair(float first, float second) {
   }
 }
 
+/// In assembly, or the compiler would keep each half in a register of its own.
+template <class Element>
+__device__ Pair<float> widen_pair(std::uint32_t word) {
+  Pair<float> pair{};
+  if constexpr (std::is_same_v<Element, __half>) {  // NOLINT(bugprone-branch-clone)
+    asm("{ .reg .f16 a, b; mov.b32 {a, b}, %2; cvt.f32.f16 %0, a; cvt.f32.f16 %1, b; }"
+        : "=f"(pair.first), "=f"(pair.second)
+        : "r"(word));
+  } else {
+    asm("shl.b32 %0, %2, 16; and.b32 %1, %2, 0xffff0000;"
+        : "=&f"(pair.first), "=f"(pair.second)
+        : "r"(word));
+  }
+  return pair;
+}
+
 /// Calls `visit` with a value of the C++ type that holds an output of `type`.
 template <class Sum, bool Bf16 = true, bool Fp16 = true, class Visit>
 __device__ void with_element(Type type, Visit visit) {

@@ -41,10 +41,11 @@ class Epilogue {
     __syncwarp();
   }
 
-  /// Brings a tile's part of C into L2, so that `take` need not wait for device memory.
-  __device__ void prefetch_c(Corner corner) const {
+  /// Brings a tile's part of C into L2, and has `step` fetch it from there where it can be held.
+  __device__ void expect(Corner corner) {
     const Output& output = params_.output;
     if (output.c == nullptr || !params_.output_is_aligned) return;
+    if (can_hold_c && output.type != Type::fp32) fetches_left_ = narrow_chunks + 1;
     const int size = size_of(output.type);
     const int row = corner.outer + (lane_ % warp_rows);
     const int bytes = row < output.rows ? min(C::cols, output.cols - corner.inner) * size : 0;
@@ -72,11 +73,67 @@ class Epilogue {
         hold_words(sums);
       }
     });
+    if constexpr (!C::defers_output) store_all();
   }
 
-  /// Stores the next chunk that is held in registers, if there is one.
-  __device__ void step() {
-    if (chunks_left_ == 0) return;
+  /// Moves one chunk, if any is left: of the last tile out, or of C in for the tile at `corner`.
+  __device__ void step(Corner corner) {
+    if (chunks_left_ > 0) {
+      store_chunk();
+    } else if constexpr (can_hold_c) {
+      if (fetches_left_ > 0) fetch_chunk(corner);
+    }
+  }
+
+  [[nodiscard]] __device__ bool has_steps() const { return chunks_left_ + fetches_left_ > 0; }
+
+  __device__ void flush(Corner corner) {
+    store_all();
+    if constexpr (can_hold_c) {
+#pragma unroll 1
+      while (fetches_left_ > 0) fetch_chunk(corner);
+    }
+  }
+
+  /// Only for the compiler, which would otherwise keep the last tile's registers through this one.
+  __device__ void hold_nothing() {
+#pragma unroll
+    for (std::uint32_t& word : held_) word = pinned_zero();
+  }
+
+  /// Shared memory must outlive the stores that read it.
+  __device__ void close() {
+    if constexpr (C::defers_output) store_all();
+    if (stores_by_tma && elect_one()) tma_wait_for_reads<0>();
+  }
+
+ private:
+  static constexpr int narrow_cols = C::template chunk_cols<2>;
+  static constexpr int narrow_chunks =
+      C::has_16_bit_output ? (C::cols + narrow_cols - 1) / narrow_cols : 0;
+  static constexpr int wide_cols = C::template chunk_cols<4>;
+  static constexpr int wide_chunks = C::cols / wide_cols;
+  static constexpr int held_wide_chunks = C::held_words / (wide_cols / 2);
+
+  /// TMA takes longer to start than the lanes do, which tells in the smallest tiles.
+  static constexpr bool stores_by_tma = C::rows > 64;
+
+  /// Once the last tile has left, its registers are free for a 16-bit C.
+  static constexpr bool can_hold_c = C::defers_output && C::has_16_bit_output && stores_by_tma;
+
+  /// Where the chunks do not divide the tile, the last overlaps the one before.
+  __device__ static constexpr int narrow_start(int chunk) {
+    return std::min(chunk * narrow_cols, C::cols - narrow_cols);
+  }
+
+  template <class Visit>
+  __device__ void with_output(Visit visit) const {
+    constexpr bool fp8 = C::has_16_bit_output && !is_16_bit(C::math);
+    constexpr bool bf16 = C::math == Math::bf16;
+    with_element<Sum, bf16 || fp8, C::has_16_bit_output && !bf16>(params_.output.type, visit);
+  }
+
+  __device__ void store_chunk() {
     const Address buffer = free_buffer();
     if (C::has_16_bit_output && params_.output.type != Type::fp32) {
       const int next = narrow_chunks - chunks_left_;
@@ -92,44 +149,26 @@ class Epilogue {
     --chunks_left_;
   }
 
-  __device__ void flush() {
+  __device__ void store_all() {
 #pragma unroll 1
-    while (chunks_left_ > 0) step();
+    while (chunks_left_ > 0) store_chunk();
   }
 
-  /// Only for the compiler, which would otherwise keep the last tile's registers through this one.
-  __device__ void hold_nothing() {
-#pragma unroll
-    for (std::uint32_t& word : held_) word = pinned_zero();
-  }
-
-  /// Shared memory must outlive the stores that read it.
-  __device__ void close() {
-    if constexpr (C::defers_output) flush();
-    if (stores_by_tma && elect_one()) tma_wait_for_reads<0>();
-  }
-
- private:
-  static constexpr int narrow_cols = C::template chunk_cols<2>;
-  static constexpr int narrow_chunks =
-      C::has_16_bit_output ? (C::cols + narrow_cols - 1) / narrow_cols : 0;
-  static constexpr int wide_cols = C::template chunk_cols<4>;
-  static constexpr int wide_chunks = C::cols / wide_cols;
-  static constexpr int held_wide_chunks = C::held_words / (wide_cols / 2);
-
-  /// TMA takes longer to start than the lanes do, which tells in the smallest tiles.
-  static constexpr bool stores_by_tma = C::rows > 64;
-
-  /// Where the chunks do not divide the tile, the last overlaps the one before.
-  __device__ static constexpr int narrow_start(int chunk) {
-    return std::min(chunk * narrow_cols, C::cols - narrow_cols);
-  }
-
-  template <class Visit>
-  __device__ void with_output(Visit visit) const {
-    constexpr bool fp8 = C::has_16_bit_output && !is_16_bit(C::math);
-    constexpr bool bf16 = C::math == Math::bf16;
-    with_element<Sum, bf16 || fp8, C::has_16_bit_output && !bf16>(params_.output.type, visit);
+  /// Moves the chunk of C that was asked for last time into registers, and asks for the next.
+  __device__ void fetch_chunk(Corner corner) {
+    const int next = narrow_chunks - --fetches_left_;
+    if (elect_one()) tma_wait_for_reads<0>();
+    wait_for_copies();
+    __syncwarp();
+    with_constant<narrow_chunks>(next - 1, [&](int chunk) {
+      for_each_matrix(staging_, [&](Address row, int word) {
+        load_matrices(&held_[(narrow_start(chunk) / 4) + word], row);
+      });
+    });
+    __syncwarp();
+    if (next == narrow_chunks) return;
+    corner.inner += narrow_start(next);
+    fetch_chunk_of_c<narrow_cols>(params_.output, corner, staging_, lane_);
   }
 
   template <class Element>
@@ -140,6 +179,25 @@ class Epilogue {
       for (Sum& sum : sums) sum = scaled(output, sum);
     }
     if (output.c == nullptr) return;
+    if constexpr (can_hold_c && sizeof(Element) == 2) {
+#pragma unroll
+      for (int i = 0; i < C::sum_count; i += 2) {
+        add_pair(&sums[i], widen_pair<Element>(held_[i / 2]));
+      }
+    } else {
+      load_and_add_c<Element>(sums);
+    }
+  }
+
+  template <class Element>
+  __device__ void add_pair(Sum* sums, Pair<Element> pair) const {
+    sums[0] = plus_beta_times(params_.output, sums[0], pair.first);
+    sums[1] = plus_beta_times(params_.output, sums[1], pair.second);
+  }
+
+  template <class Element>
+  __device__ void load_and_add_c(C::Sums& sums) const {
+    const Output& output = params_.output;
     const int col = corner_.inner + (2 * (lane_ % 4));
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
@@ -149,10 +207,8 @@ class Epilogue {
           static_cast<const Element*>(output.c) + output.c_strides.at(corner_.layer, row, col));
 #pragma unroll
       for (int group = 0; group < C::cols / 8; ++group) {
-        const Pair<Element> pair = 8 * group < room ? c[4 * group] : Pair<Element>{};
-        const int i = (4 * group) + (2 * half);
-        sums[i] = plus_beta_times(output, sums[i], pair.first);
-        sums[i + 1] = plus_beta_times(output, sums[i + 1], pair.second);
+        add_pair(&sums[(4 * group) + (2 * half)],
+                 8 * group < room ? c[4 * group] : Pair<Element>{});
       }
     }
   }
@@ -166,12 +222,16 @@ class Epilogue {
     chunks_left_ = narrow_chunks;
   }
 
-  __device__ void stage_rounded(const std::uint32_t* words, Address buffer) const {
+  /// Visits each 16 columns of a staged 16-bit chunk, with this lane's row and its first word.
+  template <class Visit>
+  __device__ void for_each_matrix(Address buffer, Visit visit) const {
     const Address row = buffer + swizzled<2 * narrow_cols>(lane_ % 16, lane_ / 16 * 16);
 #pragma unroll
-    for (int col = 0; col < narrow_cols; col += 16) {
-      store_matrices(row ^ (2 * col), &words[col / 4]);
-    }
+    for (int col = 0; col < narrow_cols; col += 16) visit(row ^ (2 * col), col / 4);
+  }
+
+  __device__ void stage_rounded(const std::uint32_t* words, Address buffer) const {
+    for_each_matrix(buffer, [&](Address row, int word) { store_matrices(row, &words[word]); });
   }
 
   template <class Word>
@@ -244,6 +304,7 @@ class Epilogue {
   std::uint32_t buffer_ = 0;
   Corner corner_{};
   int chunks_left_ = 0;
+  int fetches_left_ = 0;
   std::uint32_t held_[C::held_words] = {};
 };
 

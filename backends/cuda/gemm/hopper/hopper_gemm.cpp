@@ -1,7 +1,6 @@
 #include "backends/cuda/gemm/hopper/hopper_gemm.hpp"
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -33,18 +32,6 @@ const void* load_kernel(Math math, Tile tile) {
 
 bool is_aligned(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer) % vector_bytes == 0;
-}
-
-std::uint32_t scale_bits(double scale, Type output) {
-  if (output == Type::int32) return static_cast<std::uint32_t>(static_cast<std::int64_t>(scale));
-  return std::bit_cast<std::uint32_t>(static_cast<float>(scale));
-}
-
-Output transposed(Output output) {
-  std::swap(output.rows, output.cols);
-  std::swap(output.d_strides.row, output.d_strides.col);
-  std::swap(output.c_strides.row, output.c_strides.col);
-  return output;
 }
 
 Matrix matrix_of(const Output& output, const Strides& strides, std::int64_t layers) {
@@ -79,7 +66,7 @@ class HopperGemm final : public Gemm {
 
   void launch(const GemmOperands& operands, void* workspace, cudaStream_t stream) const override {
     auto* const scratch = static_cast<std::byte*>(workspace);
-    const Output output = output_of(operands);
+    const Output output = output_of(problem_, operands);
     const int splits = plan_.variant.splits;
     if (splits == 1) return multiply(operands, output, scratch, stream);
 
@@ -97,18 +84,6 @@ class HopperGemm final : public Gemm {
   }
 
  private:
-  [[nodiscard]] Output output_of(const GemmOperands& operands) const {
-    return {.d = operands.d,
-            .c = problem_.beta == 0 ? nullptr : operands.c,
-            .d_strides = {.row = problem_.ldd, .layer = problem_.stride_d},
-            .c_strides = {.row = problem_.ldc, .layer = problem_.stride_c},
-            .rows = static_cast<int>(problem_.m),
-            .cols = static_cast<int>(problem_.n),
-            .type = problem_.output,
-            .alpha = scale_bits(problem_.alpha, problem_.output),
-            .beta = scale_bits(problem_.beta, problem_.output)};
-  }
-
   /// Repacks the operand if need be, and describes the slice that each of its sharers fetches.
   Input prepare(const Operand& operand, const void* data, int tile_extent, int sharers,
                 std::byte* scratch, cudaStream_t stream) const {
@@ -174,7 +149,7 @@ class HopperGemm final : public Gemm {
 std::optional<Hardware> current_hardware() {
   if (current_attribute(cudaDevAttrComputeCapabilityMajor) != 9) return std::nullopt;
 
-  const Tile tile = tiles.front();
+  const Tile tile{128, 256};
   const auto clusters_of = [&](unsigned size) {
     return EarlyLaunch(dim3(size), dim3(size), tile.threads(), max_shared_bytes)
         .resident_clusters(load_kernel(Math::bf16, tile));
@@ -183,6 +158,7 @@ std::optional<Hardware> current_hardware() {
   return Hardware{.sms = current_attribute(cudaDevAttrMultiProcessorCount),
                   .pairs = clusters_of(2),
                   .quads = clusters_of(4),
+                  .octets = clusters_of(8),
                   .l2_bytes = static_cast<double>(current_attribute(cudaDevAttrL2CacheSize)),
                   .memory_bytes_per_s =
                       transfers_per_s * current_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8};
@@ -192,6 +168,10 @@ bool accepts(const Plan& plan, const GemmOperands& operands) {
   const bool swapped = plan.variant.swapped;
   return (plan.row_operand.repacked || is_aligned(swapped ? operands.b : operands.a)) &&
          (plan.col_operand.repacked || is_aligned(swapped ? operands.a : operands.b));
+}
+
+bool accepts(const GemvPlan& /*plan*/, const GemmOperands& operands) {
+  return is_aligned(operands.a) && is_aligned(operands.b);
 }
 
 std::unique_ptr<Gemm> make_gemm(const GemmProblem& problem, const Plan& plan) {

@@ -17,7 +17,7 @@ struct Share {
   Role role;
   int piece, blocks;
   Corner corner;
-  int meeting;  ///< The k-block after which the warpgroups meet, if they do. See `Tuning::lag`.
+  int meeting;  ///< After how many k-blocks the warpgroups meet, if they do. See `Tuning::lag`.
   bool last;
 };
 
@@ -30,12 +30,13 @@ __device__ Share find_share(const Params& params, const Seat& seat, int turn, in
   const int row = warp * warp_rows < rows ? (seat.tile_row(work.row) * rows) + (warp * warp_rows)
                                           : params.output.rows;
   const int lag = params.tuning.lag;
-  const bool meets = C::rows == 128 && last && lag > 0 && work.k_count > lag;
+  // In a tile shallower than the ring, the first warpgroup could come to two meetings in a row.
+  const bool meets = C::rows == 128 && lag > 0 && work.k_count >= params.tuning.stages;
   return {.role = work.role,
           .piece = work.piece,
           .blocks = work.k_count,
           .corner = {seat.tile_col(work.col) * C::cols, row, work.layer},
-          .meeting = meets ? work.k_count - 1 - (warp < group_warps ? 0 : lag) : -1,
+          .meeting = meets ? work.k_count - (warp < group_warps ? 0 : lag) : -1,
           .last = last};
 }
 
@@ -52,15 +53,18 @@ __device__ void consume(const Params& params, const Seat& seat, Address shared, 
   for (bool done = false; !done;) {
     const Share share = next;
     done = share.last;
-    if (share.role != Role::helper) epilogue.prefetch_c(share.corner);
+    if (share.role != Role::helper) epilogue.expect(share.corner);
 
     typename Multiplier<C>::Words words;
-    multiplier.start(words, share.blocks, [&](int block) {
-      if constexpr (C::defers_output) epilogue.step();
-      if (block == share.meeting) meet_other_warpgroup(warp >= group_warps);
+    multiplier.start(words, share.blocks, [&](int issued) {
+      if constexpr (C::defers_output) epilogue.step(share.corner);
+      if (issued == share.meeting) meet_other_warpgroup(warp >= group_warps);
+      const int pause = issued < share.meeting ? share.meeting : share.blocks;
+      return C::defers_output && epilogue.has_steps() ? min(issued + params.tuning.pace, pause)
+                                                      : pause;
     });
     // The last k-block hides these chores.
-    if constexpr (C::defers_output) epilogue.flush();
+    if constexpr (C::defers_output) epilogue.flush(share.corner);
     if (!done) {
       turn = params.schedule.next_turn(seat.worker, turn);
       next = find_share<C>(params, seat, turn, warp);
@@ -79,7 +83,6 @@ __device__ void consume(const Params& params, const Seat& seat, Address shared, 
       Slot<C>(params.exchange, seat, share.piece + part, warp, lane).add_to(sums);
     }
     epilogue.take(sums, share.corner);
-    if constexpr (!C::defers_output) epilogue.flush();
   }
   epilogue.close();
 }

@@ -12,7 +12,7 @@ namespace matdyno::cuda::hopper {
 /// `wait_for_earlier_kernels` before it touches global memory.
 class EarlyLaunch {
  public:
-  EarlyLaunch(dim3 grid, dim3 cluster, int threads, int shared_bytes)
+  EarlyLaunch(dim3 grid, dim3 cluster, dim3 threads, int shared_bytes)
       : grid_(grid), threads_(threads), shared_bytes_(shared_bytes) {
     attributes_[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes_[0].val.programmaticStreamSerializationAllowed = 1;
@@ -38,7 +38,7 @@ class EarlyLaunch {
  private:
   cudaLaunchConfig_t config(cudaStream_t stream) {
     return {.gridDim = grid_,
-            .blockDim = dim3(threads_),
+            .blockDim = threads_,
             .dynamicSmemBytes = static_cast<size_t>(shared_bytes_),
             .stream = stream,
             .attrs = attributes_.data(),
@@ -46,7 +46,7 @@ class EarlyLaunch {
   }
 
   dim3 grid_;
-  int threads_;
+  dim3 threads_;
   int shared_bytes_;
   std::array<cudaLaunchAttribute, 2> attributes_{};
   unsigned attribute_count_;

@@ -23,8 +23,9 @@ class Multiplier {
   /// The sums as the matrix unit holds them.
   using Words = std::uint32_t[C::math == Math::fp16_narrow ? C::sum_count / 2 : C::sum_count];
 
-  /// Sums the ring's next `blocks` k-blocks, and calls `meanwhile(block)` while each is in flight.
-  /// The last still is on return.
+  /// Sums the ring's next `blocks` k-blocks, of which the last is still in flight on return.
+  /// `meanwhile(issued)` is called once the first is, and returns how many to issue before its next
+  /// call.
   template <class Meanwhile>
   __device__ void start(Words& words, int blocks, Meanwhile meanwhile) {
 #pragma unroll
@@ -75,25 +76,32 @@ class Multiplier {
   /// Keeps one k-block in flight while it waits for the one before, whose stage it then frees.
   template <bool RowsKMajor, bool ColsKMajor, class Meanwhile>
   __device__ void run_chained(Words& words, int blocks, Meanwhile meanwhile) {
-    int block = 0;
+    int issued = 0;
+    int pause = 1;
 #pragma unroll 1
     do {
-      if (!ring_.is_full()) {
-        // Loads are what is holding things up, so give the producers the last stage at once.
-        if (params_.tuning.eager) {
-          wgmma_wait<0>();
-          release_previous();
-        }
-        ring_.wait_until_full();
-      }
-      wgmma_block<C::math, RowsKMajor, ColsKMajor>(words, ring_.rows() + row_offset_, ring_.cols(),
-                                                   true);
-      wgmma_wait<1>();
-      release(previous_);
-      previous_ = ring_.empty();
-      ring_.advance();
-      meanwhile(block);
-    } while (++block < blocks);
+#pragma unroll 1
+      do {
+        wait_for_stage();
+        wgmma_block<C::math, RowsKMajor, ColsKMajor>(words, ring_.rows() + row_offset_,
+                                                     ring_.cols(), true);
+        wgmma_wait<1>();
+        release(previous_);
+        previous_ = ring_.empty();
+        ring_.advance();
+      } while (++issued < pause);
+      pause = meanwhile(issued);
+    } while (issued < blocks);
+  }
+
+  __device__ void wait_for_stage() {
+    if (ring_.is_full()) return;
+    // Loads are what is holding things up, so give the producers the last stage at once.
+    if (params_.tuning.eager) {
+      wgmma_wait<0>();
+      release_previous();
+    }
+    ring_.wait_until_full();
   }
 
   /// While this warpgroup adds, the other has the matrix unit.
@@ -114,7 +122,7 @@ class Multiplier {
 
   /// Lane i tells the cluster's block i.
   __device__ void release(Address empty) const {
-    if (signals_ && empty != no_stage) barrier_arrive_at(empty, lane_);
+    barrier_arrive_at(empty, lane_, signals_ && empty != no_stage);
   }
 
   __device__ void release_previous() {

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include "backends/cuda/gemm/hopper/output.hpp"
 #include "backends/cuda/gemm/hopper/schedule.hpp"
-#include "matdyno/type.hpp"
 
 // What the host passes to the kernels.
 namespace matdyno::cuda::hopper {
@@ -20,25 +20,6 @@ struct Input {
   bool k_major = true;
   bool batched = false;   ///< Otherwise one matrix serves the whole batch.
   bool streamed = false;  ///< Read once, so it should leave L2 first.
-};
-
-/// Distances in elements.
-struct Strides {
-  std::int64_t row = 0, col = 1, layer = 0;
-
-  [[nodiscard]] constexpr std::int64_t at(std::int64_t l, std::int64_t r, std::int64_t c) const {
-    return (l * layer) + (r * row) + (c * col);
-  }
-};
-
-/// d = alpha·sums + beta·c, in the orientation of the kernel that stores it.
-struct Output {
-  void* d = nullptr;
-  const void* c = nullptr;  ///< Null when beta is zero.
-  Strides d_strides, c_strides;
-  int rows = 0, cols = 0;
-  Type type = Type::fp32;
-  std::uint32_t alpha = 0, beta = 0;  ///< The bits of a float, or integers for int8.
 };
 
 /// Where helpers leave their sums: one slot and one flag for each warp of each piece.

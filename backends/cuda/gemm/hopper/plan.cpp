@@ -17,6 +17,7 @@ constexpr int sum_bytes = 4;
 
 /// TMA's coordinates are ints, and the last tile may hang over the edge.
 constexpr std::int64_t most_extent = (std::int64_t{1} << 31) - 2048;
+constexpr int most_box_lines = 256;
 constexpr std::int64_t most_stride_bytes = (std::int64_t{1} << 40) - 1;
 
 bool suits_tma(const Matrix& matrix) {
@@ -37,6 +38,7 @@ Operand plan_operand(const Matrix& given, Math math) {
 
 /// Each block that shares an operand fetches whole swizzle patterns of eight lines.
 bool can_load(const Operand& operand, int extent, int sharers) {
+  if (extent > sharers * most_box_lines) return false;
   return operand.loaded().k_major ? extent % (8 * sharers) == 0 : extent % panel_side == 0;
 }
 
@@ -48,8 +50,7 @@ double mark_stream(Operand& operand, const Operand& other, int readers, std::int
     return each.loaded().bytes() / hardware.l2_bytes;
   };
   if (readers > 2 || share_of_l2(operand) < 0.25) return 0;
-  // Memory would otherwise idle between two launches.
-  operand.prefetch_depth = readers == 1 ? 4 : 0;
+  operand.read_once = readers == 1;
   // Evicting it first pays only if it would push out something of some size.
   operand.streamed = share_of_l2(other) > 0.02;
   return static_cast<double>(stage_lines) * line_bytes / readers;
@@ -57,12 +58,37 @@ double mark_stream(Operand& operand, const Operand& other, int readers, std::int
 
 /// More loads in flight than cover the memory's latency only starve some SMs, which then end late.
 int count_stages(const Variant& variant, double stream_bytes, const Hardware& hardware) {
-  constexpr double loaded_latency_s = 2.2e-6;
+  constexpr double loaded_latency_s = 2.6e-6;
   constexpr double fewest = 5;
   const int most = variant.tile.stages(variant.lean);
   if (stream_bytes == 0) return most;
   const double enough = std::ceil(loaded_latency_s * hardware.memory_bytes_per_s / stream_bytes);
   return static_cast<int>(std::min<double>(most, std::max(fewest, enough)));
+}
+
+/// Memory would otherwise idle between two launches, and longer while sums cross SMs.
+void plan_prefetch(Plan& plan, double stream_bytes, const Hardware& hardware) {
+  const Variant& variant = plan.variant;
+  // A block that finds room beside the previous kernel's would ask far too early.
+  if (variant.tile.shared_bytes(plan.tuning.stages) <= lean_shared_bytes) return;
+  const bool sums_cross = variant.shared_tail || variant.splits > 1;
+  const double idle_s = sums_cross ? 3e-6 : 1.5e-6;
+  for (Operand* operand : {&plan.row_operand, &plan.col_operand}) {
+    if (!operand->read_once) continue;
+    operand->streamed |= sums_cross;
+    operand->prefetch_depth =
+        static_cast<int>(std::lround(idle_s * hardware.memory_bytes_per_s / stream_bytes));
+  }
+}
+
+/// Spreads a tile's chunks over the next tile's depth.
+int pace_of(const Plan& plan, const GemmProblem& problem) {
+  constexpr int slowest_pace = 4;
+  const Tile tile = plan.variant.tile;
+  const auto chunks =
+      static_cast<int>(ceil_div(tile.cols, tile.chunk_cols(size_of(problem.output))));
+  const int steps = problem.beta == 0 ? chunks : (2 * chunks) + 1;
+  return std::clamp(plan.schedule.split_depth / steps, 1, slowest_pace);
 }
 
 void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
@@ -78,10 +104,11 @@ void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
   const double output_bytes =
       static_cast<double>(problem.m) * problem.n * problem.batch * size_of(problem.output);
   plan.tuning = {.stages = stages,
-                 .notice = schedule.k_blocks,
                  .lag = variant.tile.cols >= 128 ? std::min(3, stages - 1) : 0,
+                 .pace = pace_of(plan, problem),
                  .eager = variant.tile.rows * variant.tile.cols <= 128 * 128,
                  .streamed_output = variant.splits == 1 && 2 * output_bytes > hardware.l2_bytes};
+  plan_prefetch(plan, stream_bytes, hardware);
 }
 
 std::int64_t sums_bytes(const Plan& plan) {
@@ -109,7 +136,8 @@ void lay_out_workspace(Plan& plan) {
 
 int Hardware::clusters(int size) const {
   if (size == 1) return sms;
-  return size == 2 ? pairs : quads;
+  if (size == 2) return pairs;
+  return size == 4 ? quads : octets;
 }
 
 std::string Variant::name() const {
@@ -148,7 +176,7 @@ std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant
                               const Hardware& hardware) {
   const std::optional<Math> math = math_of(problem);
   // The producers' multicast masks and `Hardware` reach no further.
-  if (variant.cluster_cols > 2 || variant.cluster_size() > 4) return std::nullopt;
+  if (variant.cluster_rows > 4 || variant.cluster_size() > 8) return std::nullopt;
   if (!math || !is_built(*math, variant.tile) || (variant.lean && !variant.tile.can_be_lean()) ||
       std::max({problem.m, problem.n, problem.k}) > most_extent) {
     return std::nullopt;

@@ -15,8 +15,9 @@ namespace matdyno::cuda::hopper {
 
 struct Hardware {
   int sms = 0;
-  int pairs = 0;  ///< Clusters of two blocks that can run at once.
-  int quads = 0;  ///< Likewise of four. Clusters cannot span GPCs, so this is below sms / 4.
+  int pairs = 0;   ///< Clusters of two blocks that can run at once.
+  int quads = 0;   ///< Likewise of four. Clusters cannot span GPCs, so this is below sms / 4.
+  int octets = 0;  ///< Likewise of eight.
   double l2_bytes = 0;
   double memory_bytes_per_s = 0;
 
@@ -43,7 +44,8 @@ struct Operand {
   Matrix given;
   std::optional<Matrix> repacked;
   std::size_t offset = 0;  ///< Of the repacked copy, in the workspace.
-  bool streamed = false;   ///< Large and read about once.
+  bool streamed = false;   ///< Should leave L2 first.
+  bool read_once = false;  ///< Large, and fetched by one cluster alone.
   int prefetch_depth = 0;
 
   [[nodiscard]] const Matrix& loaded() const { return repacked ? *repacked : given; }

@@ -15,8 +15,9 @@ struct Sharers {
 };
 
 __device__ inline Sharers sharers_of_rows(const Seat& seat) {
-  // A cluster is at most two blocks wide.
-  const std::uint32_t mask = (1U | (seat.cols > 1 ? 1U << seat.rows : 0)) << seat.row;
+  // Ranks run down the columns.
+  const std::uint32_t first_row = seat.rows == 1 ? 0xff : seat.rows == 2 ? 0x55 : 0x11;
+  const std::uint32_t mask = (first_row & ((1U << seat.size()) - 1)) << seat.row;
   return {seat.cols, seat.col, static_cast<std::uint16_t>(mask)};
 }
 
@@ -139,16 +140,18 @@ class Producer {
 
   /// L2 is coherent, so it may fetch data that an earlier kernel has yet to overwrite.
   __device__ void prefetch() const {
+    // Memory would idle while a whole ring of hits is multiplied.
+    constexpr int spacing = 4;
     Slice slice = job_.slice;
 #pragma unroll 1
-    for (int left = min(job_.blocks, input_.prefetch_depth); left > 0; --left) {
+    for (int left = min(job_.blocks / spacing, input_.prefetch_depth); left > 0; --left) {
       slice.prefetch();
-      slice.advance(step_);
+      slice.advance(spacing * step_);
     }
   }
 
   __device__ void load_job() {
-    const int call_next_at = job_.last ? min(job_.blocks, params_.tuning.notice) : 0;
+    const int call_next_at = job_.last ? job_.blocks : 0;
 #pragma unroll 1
     for (int left = job_.blocks; left > 0; --left) {
       ring_.wait_until_empty();

@@ -115,12 +115,14 @@ __device__ inline void barrier_expect_bytes(Address barrier, int bytes) {
                : "memory");
 }
 
-/// Arrives at the barrier with this address in the cluster's block `rank`.
-__device__ inline void barrier_arrive_at(Address barrier, int rank) {
+/// Arrives at the barrier with this address in the cluster's block `rank`. A branch in place of the
+/// predicate would hide from the compiler that the warp stays together.
+__device__ inline void barrier_arrive_at(Address barrier, int rank, bool arrives) {
   asm volatile(
-      "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;\n"
-      "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
-      "r"(rank)
+      "{ .reg .b32 remote; .reg .pred p; setp.ne.b32 p, %2, 0;\n"
+      "mapa.shared::cluster.u32 remote, %0, %1;\n"
+      "@p mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+      "r"(rank), "r"(static_cast<int>(arrives))
       : "memory");
 }
 
@@ -203,6 +205,20 @@ __device__ inline void store_matrices(Address row, const std::uint32_t* words) {
                : "memory");
 }
 
+__device__ inline void load_matrices(std::uint32_t* words, Address row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "r"(row)
+               : "memory");
+}
+
+/// Starts copying 16 bytes to shared memory.
+__device__ inline void copy_vector(Address to, const void* from) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+}
+
+__device__ inline void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
 __device__ inline void store_shared(Address at, std::uint32_t first, std::uint32_t second) {
   asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(at), "r"(first), "r"(second) : "memory");
 }
@@ -230,6 +246,22 @@ __device__ inline uint4 load_from_l2(const void* address) {
                : "l"(address)
                : "memory");
   return v;
+}
+
+/// Leaves L1 to what will be read again.
+__device__ inline uint4 load_once(const void* address) {
+  uint4 v;
+  asm volatile("ld.global.L1::no_allocate.v4.b32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
+               : "l"(address));
+  return v;
+}
+
+/// The lane's number, which the compiler will not read ahead of a loop.
+__device__ inline unsigned unhoisted_lane() {
+  unsigned lane = 0;
+  asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
 }
 
 /// A zero that the compiler will not move earlier.

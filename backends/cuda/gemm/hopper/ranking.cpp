@@ -41,15 +41,16 @@ void add_divisions(std::vector<Variant>& variants, Variant variant, const GemmPr
 }
 
 std::vector<Variant> list_variants(const GemmProblem& problem, const Hardware& hardware) {
-  constexpr std::array<std::pair<int, int>, 4> clusters{{{1, 1}, {2, 1}, {1, 2}, {2, 2}}};
+  constexpr std::array<std::pair<int, int>, 8> clusters{
+      {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}};
   std::vector<Variant> variants;
   for (const bool swapped : {false, true}) {
     if (swapped && problem.m >= problem.n) continue;
     for (const Tile tile : tiles) {
       for (const auto& [rows, cols] : clusters) {
         // A block with no output at all would only get in the way.
-        if ((rows > 1 && (swapped ? problem.n : problem.m) <= tile.rows) ||
-            (cols > 1 && (swapped ? problem.m : problem.n) <= tile.cols)) {
+        if ((swapped ? problem.n : problem.m) <= (rows - 1) * tile.rows ||
+            (swapped ? problem.m : problem.n) <= (cols - 1) * tile.cols) {
           continue;
         }
         add_divisions(variants, {tile, rows, cols, swapped}, problem, hardware);

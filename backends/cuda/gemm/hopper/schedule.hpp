@@ -31,11 +31,11 @@ class Divisor {
 /// How a block paces its work. None of it changes the result.
 struct Tuning {
   int stages = 0;
-  /// The next kernel may start when this many k-blocks of the last tile remain to be loaded.
-  int notice = 1;
-  /// In the last tile, the second warpgroup keeps this many k-blocks for after the first has
-  /// finished, so that one stores while the other multiplies. Less than `stages`.
+  /// The second warpgroup keeps this many k-blocks of a tile for after the first has finished it,
+  /// so that one rounds and stores while the other multiplies. Less than `stages`.
   int lag = 0;
+  /// k-blocks from one chunk of output to the next. A burst from all SMs would hold up the loads.
+  int pace = 1;
   /// Consumers that must wait for loads first finish, and free, the stage in flight.
   bool eager = true;
   bool streamed_output = false;  ///< Too big for L2, where it would only push out the operands.

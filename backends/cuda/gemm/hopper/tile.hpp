@@ -38,6 +38,9 @@ constexpr int line_bytes = 128;
 constexpr int panel_side = line_bytes / 2;
 constexpr int panel_bytes = panel_side * line_bytes;
 
+/// Wider tiles take two instructions side by side.
+constexpr int widest_wgmma = 256;
+
 constexpr int warp_threads = 32;
 constexpr int group_warps = 4;
 constexpr int warp_rows = 16;
@@ -58,7 +61,14 @@ struct Tile {
   [[nodiscard]] constexpr int consumer_warps() const { return rows / warp_rows; }
 
   /// Wide tiles need the producer's registers, which only a whole warpgroup can give away.
-  [[nodiscard]] constexpr bool trades_registers() const { return rows > 64 && cols > 128; }
+  [[nodiscard]] constexpr bool trades_registers() const {
+    return rows > 64 && cols > (rows > 128 ? 96 : 128);
+  }
+
+  /// Whether there are registers for a finished tile to wait in while the next is multiplied.
+  [[nodiscard]] constexpr bool can_defer_output() const {
+    return cols <= (rows <= 128 ? 256 : 144);
+  }
 
   [[nodiscard]] constexpr int threads() const {
     return (consumer_warps() + (trades_registers() ? group_warps : producer_warps)) * warp_threads;
@@ -72,14 +82,16 @@ struct Tile {
     return size == 2 && cols > 32 ? std::max(widest, 32) : widest;
   }
 
-  [[nodiscard]] constexpr int chunk_bytes() const { return warp_rows * chunk_cols(4) * 4; }
+  [[nodiscard]] constexpr int chunk_bytes() const {
+    return warp_rows * std::max(chunk_cols(2) * 2, chunk_cols(4) * 4);
+  }
 
   /// Two staging buffers for each warp, unless a narrow tile has no use for the second, or it would
   /// cost a stage of a short pipeline.
   [[nodiscard]] constexpr int chunk_buffers() const {
     const int stages = stages_within(max_shared_bytes, 2);
     const bool costly = stages < 5 && stages < stages_within(max_shared_bytes, 1);
-    return cols <= 64 || costly ? 1 : 2;
+    return rows == 64 || cols <= 64 || costly ? 1 : 2;
   }
 
   /// Shared memory holds the barriers, the staging buffers and then the stages.
@@ -110,9 +122,11 @@ struct Tile {
 
 // clang-format off
 inline constexpr auto tiles = std::to_array<Tile>({
-    {128, 256}, {128, 224}, {128, 208}, {128, 192}, {128, 176}, {128, 160}, {128, 144}, {128, 128},
-    {128, 112}, {128, 96}, {128, 64}, {128, 16}, {192, 192},
-    {64, 128}, {64, 96}, {64, 64}, {64, 32}, {64, 16}});
+    {128, 272}, {128, 256}, {128, 240}, {128, 224}, {128, 208}, {128, 200}, {128, 192}, {128, 176},
+    {128, 168}, {128, 160}, {128, 144}, {128, 128}, {128, 112}, {128, 96}, {128, 80}, {128, 64},
+    {128, 32}, {128, 16},
+    {192, 192}, {192, 160}, {192, 144}, {192, 128}, {192, 96},
+    {64, 128}, {64, 112}, {64, 96}, {64, 80}, {64, 64}, {64, 32}, {64, 16}});
 // clang-format on
 
 /// bf16 and fp16 get every tile. The other types get the main ones, to keep the build short.

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <utility>
+
+#include "matdyno/gemm_problem.hpp"
+
+namespace matdyno::cuda::hopper {
+
+/// Distances in elements.
+struct Strides {
+  std::int64_t row = 0, col = 1, layer = 0;
+
+  [[nodiscard]] constexpr std::int64_t at(std::int64_t l, std::int64_t r, std::int64_t c) const {
+    return (l * layer) + (r * row) + (c * col);
+  }
+};
+
+/// d = alpha·sums + beta·c, in the orientation of the kernel that stores it.
+struct Output {
+  void* d = nullptr;
+  const void* c = nullptr;  ///< Null when beta is zero.
+  Strides d_strides, c_strides;
+  int rows = 0, cols = 0;
+  Type type = Type::fp32;
+  std::uint32_t alpha = 0, beta = 0;  ///< The bits of a float, or integers for int8.
+};
+
+inline std::uint32_t scale_bits(double scale, Type output) {
+  if (output == Type::int32) return static_cast<std::uint32_t>(static_cast<std::int64_t>(scale));
+  return std::bit_cast<std::uint32_t>(static_cast<float>(scale));
+}
+
+inline Output output_of(const GemmProblem& problem, const GemmOperands& operands) {
+  return {.d = operands.d,
+          .c = problem.beta == 0 ? nullptr : operands.c,
+          .d_strides = {.row = problem.ldd, .layer = problem.stride_d},
+          .c_strides = {.row = problem.ldc, .layer = problem.stride_c},
+          .rows = static_cast<int>(problem.m),
+          .cols = static_cast<int>(problem.n),
+          .type = problem.output,
+          .alpha = scale_bits(problem.alpha, problem.output),
+          .beta = scale_bits(problem.beta, problem.output)};
+}
+
+inline Output transposed(Output output) {
+  std::swap(output.rows, output.cols);
+  std::swap(output.d_strides.row, output.d_strides.col);
+  std::swap(output.c_strides.row, output.c_strides.col);
+  return output;
+}
+
+}  // namespace matdyno::cuda::hopper
