@@ -138,7 +138,8 @@ TEST(MemCycles, AreNoDifferenceBetweenTwoRhythms) {
       measure_cycles(probe, {.bytes = 256, .limit = 128}, {.ilp = 8, .warps = 4},
                      {.run_cycles = 1e6, .samples = 3}, {});
   ASSERT_TRUE(record.ok()) << record.reason;
-  EXPECT_NEAR(*record.metric("cycles"), 64, 0.1);
+  // Whole runs keep the slower rhythm. The difference of a pair would be 61.
+  EXPECT_NEAR(*record.metric("cycles"), 67, 0.1);
   EXPECT_TRUE(record.details.contains("overhead_included"));
 }
 
