@@ -120,12 +120,23 @@ TEST_P(PoolKernels, SeeWhatThePreviousLaunchWrote) {
 }
 
 TEST_P(PoolKernels, RivalsAgreeOrSayWhyNot) {
+  std::vector<PoolProblem> problems;
+  // A library has other kernels for each type and rank.
+  for (const Type type : {Type::fp16, Type::bf16, Type::fp32}) {
+    for (const PoolOp op : {PoolOp::max, PoolOp::avg}) {
+      problems.push_back(make_pool_problem(op, type, {2, 12, 12, 32}, 3, 2));
+      problems.push_back(make_pool_problem(op, type, {2, 8, 8, 8, 32}, 3, 2));
+    }
+  }
+  // cuDNN compiles its kernels for each problem.
+  for (std::uint64_t seed = 0; seed < (on_gpu() ? 8U : 200U); ++seed)
+    problems.push_back(random_pool_problem(seed));
+
   int compared = 0;
   std::string last_refusal;
-  // cuDNN compiles its kernels for each problem.
-  for (std::uint64_t seed = 0; seed < (on_gpu() ? 8U : 200U); ++seed) {
-    const PoolProblem problem = random_pool_problem(seed);
-    const std::vector<std::byte> input = random_pool_input(problem, Values::random, seed);
+  std::uint64_t seed = 0;
+  for (const PoolProblem& problem : problems) {
+    const std::vector<std::byte> input = random_pool_input(problem, Values::random, seed++);
     try {
       for (const PoolKernel& kernel : backend().vendor_kernels(problem)) {
         const PoolVerdict verdict =

@@ -124,6 +124,18 @@ std::vector<Node> proposals(const Cudnn& cudnn, const Node& graph, cudnnBackendH
   return found;
 }
 
+/// In cuDNN 9.14 this engine accepts bf16, but gives wrong results and reads past the input's end.
+bool mishandles_bf16(const Cudnn& cudnn, const Node& configuration) {
+  constexpr std::int64_t grouped_2d_engine = 3;
+  const Node engine(cudnn, CUDNN_BACKEND_ENGINE_DESCRIPTOR);
+  cudnnBackendDescriptor_t slot = engine.get();
+  configuration.read(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1,
+                     static_cast<void*>(&slot));
+  std::int64_t index = 0;
+  engine.read(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, CUDNN_TYPE_INT64, 1, &index);
+  return index == grouped_2d_engine;
+}
+
 Node compile(const Cudnn& cudnn, const Node& configuration) {
   return Node(cudnn, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
       .set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration)
@@ -173,6 +185,7 @@ std::vector<PoolKernel> graph_pool_kernels(const Cudnn& cudnn, const RivalView& 
       for (const Node& configuration : proposals(cudnn, graph, mode)) {
         const std::string name = fmt::format("graph, {} {}", source, ++rank);
         unless_refused([&] {
+          if (type == Type::bf16 && mishandles_bf16(cudnn, configuration)) return;
           kernels.push_back(kernel_of(cudnn, graph, compile(cudnn, configuration), name));
         });
       }
