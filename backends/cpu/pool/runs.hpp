@@ -12,7 +12,7 @@ namespace matdyno::cpu {
 /// Neighbouring output positions of one row whose windows differ only by the stride.
 struct PoolRun {
   std::span<const int> taps;  ///< Those inside the input, in positions from the first of them.
-  std::span<const int> rows;  ///< The first tap of each input row that is read here first.
+  std::span<const int> rows;  ///< The first tap of each input row that is worth prefetching.
   std::int64_t position = 0;  ///< Of the first window's first tap, within its image.
   std::int64_t input = 0;     ///< The first element of that tap.
   std::int64_t output = 0;    ///< The first element of the first output.

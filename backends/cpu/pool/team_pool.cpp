@@ -114,12 +114,14 @@ class RunFeeder {
     taps_.clear();
     rows_.clear();
     for (int outer = 0; outer < counts[0]; ++outer) {
+      // A plane that the last windows shared has had time to leave the core's own caches.
+      const bool is_cold = g_.is_3d() || is_new(g_.outer, outer, counts[0]);
       for (int middle = 0; middle < counts[1]; ++middle) {
         for (int inner = 0; inner < counts[2]; ++inner) {
           taps_.push_back(g_.position(outer * g_.outer.dilation, middle * g_.middle.dilation,
                                       inner * g_.inner.dilation));
-          if (inner == 0 && is_new(g_.outer, outer, counts[0]) &&
-              is_new(g_.middle, middle, counts[1]) && g_.inner.stride <= g_.inner.window) {
+          if (inner == 0 && is_cold && is_new(g_.middle, middle, counts[1]) &&
+              g_.inner.stride <= g_.inner.window) {
             rows_.push_back(taps_.back());
           }
         }
