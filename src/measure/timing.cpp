@@ -18,7 +18,7 @@ constexpr double sustained_batch_s = 50e-3;
 
 // A GPU that rests twice as long as it works stays under its power limit.
 constexpr double gpu_rest_ratio = 2;
-constexpr double longest_rest_s = 0.1;
+constexpr double longest_rest_s = 1;
 
 // What inspections may take of a steady load, whose mean power they lower.
 constexpr double sustained_pause_share = 0.002;
@@ -34,7 +34,8 @@ bool has_enough(const std::vector<Sampler>& samplers, const TimingPolicy& policy
                 std::size_t rounds, double spent_s) {
   if (std::ranges::all_of(samplers, &Sampler::is_out)) return true;
   if (policy.repeat > 0) return rounds >= static_cast<std::size_t>(policy.repeat);
-  if (rounds < fewest_samples) return false;
+  // Each takes every place in the order as often, which tells when there are only a few rounds.
+  if (rounds < fewest_samples || (samplers.size() == 2 && rounds % 2 != 0)) return false;
   if (rounds >= most_unrequested_samples || spent_s >= policy.budget_s * samplers.size())
     return true;
   return rounds >= samples_before_stable && std::ranges::all_of(samplers, [](const Sampler& each) {
@@ -126,7 +127,7 @@ double TimingPolicy::expected_s(double launch_s) const {
   if (sustain_s > 0) return before + rest_s + settling_s(sustain_s) + sustain_s;
   const double sample_s = std::max(launch_s, burst_batch_s) * (1 + gpu_rest_ratio);
   if (repeat > 0) return before + repeat * sample_s;
-  return before + std::max(fewest_samples * launch_s, std::min(budget_s, 30 * sample_s));
+  return before + std::max((fewest_samples + 1) * sample_s, std::min(budget_s, 30 * sample_s));
 }
 
 std::vector<Timing> time_contenders(Device& device, const std::vector<Contender>& contenders,
