@@ -128,11 +128,11 @@ class DeviceRun {
   /// job that is left for a later round.
   std::size_t screen_from(std::size_t next) {
     if (next > 0) session_.stop();
+    bool worker_is_tainted = screen(jobs_[next]);
+    // From here, as a worker that imports a framework can take as long to start.
     const double end_s = now_s() + screening_round_s;
-    bool worker_is_tainted = false;
-    do {
+    while (++next < jobs_.size() && now_s() < end_s)
       worker_is_tainted = screen(jobs_[next]) || worker_is_tainted;
-    } while (++next < jobs_.size() && now_s() < end_s);
     if (worker_is_tainted) session_.stop();
     return next;
   }
