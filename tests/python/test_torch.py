@@ -1,3 +1,4 @@
+import ctypes
 import runpy
 import time
 from pathlib import Path
@@ -61,6 +62,32 @@ def test_another_stream_is_not_recorded_and_flags_do_not_reach_the_reference() -
     assert [result.status for result in results] == ["ok", "ok", "failed"]
     assert [results[i].record.get("batching") for i in (0, 1)] == [None, "direct"]
     assert not torch.backends.cuda.matmul.allow_tf32
+
+
+@needs_gpu
+def test_persisting_l2_is_given_back() -> None:
+    driver, persisting_size = ctypes.CDLL("libcuda.so.1"), 6
+
+    def reserved() -> int:
+        size = ctypes.c_size_t()
+        assert driver.cuCtxGetLimit(ctypes.byref(size), persisting_size) == 0
+        return size.value
+
+    def hoarding(x: Any) -> Any:
+        if not torch.cuda.is_current_stream_capturing():
+            assert driver.cuCtxSetLimit(persisting_size, ctypes.c_size_t(usual + 2**23)) == 0
+        return x + x
+
+    def rival(x: Any) -> Any:
+        seen.append(reserved())
+        return x + x
+
+    normal(1, 1)
+    usual, seen = reserved(), list[int]()
+    results = matdyno.bench([hoarding, rival], lambda seed: normal(seed, 2**18), lambda x: 2 * x)
+    assert results.ok, results.reason
+    # The first call only shows what the kernel returns.
+    assert {*seen[1:], reserved()} == {usual}
 
 
 @needs_gpu
