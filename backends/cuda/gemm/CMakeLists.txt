@@ -1,4 +1,4 @@
-matdyno_sources(sources . candidates deep hopper hopper/layer portable small split split/fp32
+matdyno_sources(sources . deep hopper hopper/layer portable small split split/fp32
                 split/fp64 streaming vectors ../../gpu/gemm)
 file(GLOB hopper_kernels CONFIGURE_DEPENDS hopper/*.cu hopper/*/*.cu split/*/*.cu)
 list(REMOVE_ITEM sources ${hopper_kernels})

@@ -15,4 +15,9 @@ inline int current_attribute(cudaDeviceAttr which) {
   return value;
 }
 
+inline double peak_memory_bytes_per_s() {
+  const double transfers_per_s = 2e3 * current_attribute(cudaDevAttrMemoryClockRate);
+  return transfers_per_s * current_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+}
+
 }  // namespace matdyno::cuda

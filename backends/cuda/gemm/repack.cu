@@ -3,6 +3,7 @@
 
 #include "backends/cuda/gemm/repack.hpp"
 #include "backends/gpu/cuda_launch.hpp"
+#include "backends/gpu/gemm/block_work.cuh"
 
 namespace matdyno::cuda {
 namespace {
@@ -11,13 +12,6 @@ constexpr int block_threads = 256;
 constexpr int word_bytes = 4;
 constexpr int vector_words = vector_bytes / word_bytes;
 constexpr int patch_side = 64;
-
-/// Lets a Hopper GEMM set itself up meanwhile. It still waits for this kernel before it loads.
-__device__ void let_next_kernel_start() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
 
 /// Reads the five aligned words around 16 bytes, and shifts those into place.
 __device__ uint4 load_inside(const std::uint8_t* bytes) {
@@ -40,8 +34,8 @@ __device__ uint4 load_at_edge(const std::uint8_t* bytes, std::int64_t count) {
 /// Threads in x take a line's vectors, threads in y take lines.
 __global__ void __launch_bounds__(block_threads)
     align_lines(const std::uint8_t* __restrict__ source, Matrix from,
-                std::uint8_t* __restrict__ target, Matrix to) {
-  let_next_kernel_start();
+                std::uint8_t* __restrict__ target, Matrix to, gpu::Condition condition) {
+  if (gpu::is_called_off(condition)) return;
   const std::int64_t length = from.inner * from.element_bytes;
   const std::int64_t start = ((std::int64_t{blockIdx.x} * blockDim.x) + threadIdx.x) * vector_bytes;
   if (start >= length) return;
@@ -64,13 +58,13 @@ __global__ void __launch_bounds__(block_threads)
 template <class Element>
 __global__ void __launch_bounds__(block_threads)
     transpose(const Element* __restrict__ source, Matrix from, Element* __restrict__ target,
-              Matrix to) {
+              Matrix to, gpu::Condition condition) {
   constexpr int per_vector = vector_bytes / sizeof(Element);
   constexpr int line_vectors = patch_side / per_vector;
   constexpr int lines_at_once = block_threads / patch_side;
   // One word of padding puts the elements of a column in different banks.
   __shared__ std::uint32_t patch[patch_side][(line_vectors * vector_words) + 1];
-  let_next_kernel_start();
+  if (gpu::is_called_off(condition)) return;
 
   const int thread = static_cast<int>(threadIdx.x);
   const std::int64_t first_inner = std::int64_t{blockIdx.x} * patch_side;
@@ -103,46 +97,53 @@ __global__ void __launch_bounds__(block_threads)
   }
 }
 
-/// The kernels loop where the grid's y and z fall short.
-dim3 grid_of(std::int64_t x, std::int64_t y, std::int64_t z) {
-  constexpr std::int64_t most = 65535;
-  return {static_cast<unsigned>(x), static_cast<unsigned>(std::min(y, most)),
-          static_cast<unsigned>(std::min(z, most))};
+/// The kernels loop where the grid's y and z fall short. A launch that is called off should be
+/// short.
+gpu::CudaLaunch launch_of(std::int64_t x, std::int64_t y, std::int64_t z, dim3 threads,
+                          gpu::Condition condition) {
+  constexpr std::int64_t standby_blocks = 1024;
+  const auto fit = [&](std::int64_t size, std::int64_t others) {
+    const std::int64_t most = condition.word != nullptr ? ceil_div(standby_blocks, others) : 65535;
+    return static_cast<unsigned>(std::min(size, most));
+  };
+  return {.grid = {static_cast<unsigned>(x), fit(y, x), fit(z, x * y)},
+          .threads = threads,
+          .starts_early = condition.starts_early};
 }
 
 void launch_align(const void* source, const Matrix& from, void* target, const Matrix& to,
-                  cudaStream_t stream) {
+                  cudaStream_t stream, gpu::Condition condition) {
   const std::int64_t vectors = ceil_div(from.inner * from.element_bytes, vector_bytes);
   unsigned across = 1;
   while (across < 32 && across < vectors) across *= 2;
   const dim3 block(across, block_threads / across);
-  const dim3 grid = grid_of(ceil_div(vectors, block.x), ceil_div(from.outer, block.y), from.layers);
-  gpu::CudaLaunch{grid, block}.run(align_lines, stream, static_cast<const std::uint8_t*>(source),
-                                   from, static_cast<std::uint8_t*>(target), to);
+  launch_of(ceil_div(vectors, block.x), ceil_div(from.outer, block.y), from.layers, block,
+            condition)
+      .run(align_lines, stream, static_cast<const std::uint8_t*>(source), from,
+           static_cast<std::uint8_t*>(target), to, condition);
 }
 
 template <class Element>
 void launch_transpose(const void* source, const Matrix& from, void* target, const Matrix& to,
-                      cudaStream_t stream) {
-  const dim3 grid =
-      grid_of(ceil_div(from.inner, patch_side), ceil_div(from.outer, patch_side), from.layers);
-  gpu::CudaLaunch{grid, block_threads}.run(transpose<Element>, stream,
-                                           static_cast<const Element*>(source), from,
-                                           static_cast<Element*>(target), to);
+                      cudaStream_t stream, gpu::Condition condition) {
+  launch_of(ceil_div(from.inner, patch_side), ceil_div(from.outer, patch_side), from.layers,
+            block_threads, condition)
+      .run(transpose<Element>, stream, static_cast<const Element*>(source), from,
+           static_cast<Element*>(target), to, condition);
 }
 
 }  // namespace
 
 void repack(const void* source, const Matrix& from, void* target, const Matrix& to,
-            cudaStream_t stream) {
+            cudaStream_t stream, gpu::Condition condition) {
   if (from.k_major == to.k_major) {
-    launch_align(source, from, target, to, stream);
+    launch_align(source, from, target, to, stream, condition);
   } else if (from.element_bytes == 1) {
-    launch_transpose<std::uint8_t>(source, from, target, to, stream);
+    launch_transpose<std::uint8_t>(source, from, target, to, stream, condition);
   } else if (from.element_bytes == 2) {
-    launch_transpose<std::uint16_t>(source, from, target, to, stream);
+    launch_transpose<std::uint16_t>(source, from, target, to, stream, condition);
   } else {
-    launch_transpose<std::uint32_t>(source, from, target, to, stream);
+    launch_transpose<std::uint32_t>(source, from, target, to, stream, condition);
   }
 }
 

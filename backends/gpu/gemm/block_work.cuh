@@ -15,11 +15,13 @@ __device__ inline std::int64_t wide(int x, int y) { return static_cast<std::int6
 
 /// A kernel asks this before it touches global memory.
 __device__ inline bool is_called_off(const Condition& condition) {
-  if (condition.word == nullptr) return false;
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+  // A kernel that will run keeps all but the next from piling up behind it.
+  if (condition.word != nullptr) asm volatile("griddepcontrol.launch_dependents;");
+  if (condition.starts_early)
+    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 #endif
-  return *condition.word == 0;
+  return condition.word != nullptr && *condition.word == 0;
 }
 
 /// The share of a problem that falls to one block.

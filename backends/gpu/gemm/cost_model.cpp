@@ -8,12 +8,13 @@
 namespace matdyno::gpu {
 namespace {
 
-// Rounded from an H200. Bytes are per cycle and unit, which varies little between chips.
-constexpr double launch_cycles = 3000;
-constexpr double block_cycles = 2000;   // Filling the pipeline, and draining it.
-constexpr double lone_slowdown = 1.15;  // Of a block that counts on others to fill its gaps.
-constexpr double memory_bytes = 15;
-constexpr double cache_bytes = 40;
+// Fitted to timings on H100s and H200s. Bytes are per cycle and unit.
+constexpr double launch_cycles = 3300;
+constexpr double block_cycles = 280;    // Filling the pipeline, and draining it.
+constexpr double lone_slowdown = 1.23;  // Of a block that counts on others to fill its gaps.
+constexpr double cache_bytes = 35;
+constexpr double store_bytes = 13;
+constexpr double shortest_turn = 480;  // A tile of k, which waits for loads.
 constexpr int threads_to_fill_a_unit = 128;
 constexpr int max_splits = 256;
 
@@ -34,9 +35,10 @@ double wave_cycles(const KernelCost& cost, const GemmProblem& problem, int split
       size_of(problem.input);
   const double alone = multiplying * std::max(threads_to_fill_a_unit / kernel.threads, 1) *
                        (kernel.resident > 1 ? lone_slowdown : 1);
-  const double turn = std::max({alone, blocks * multiplying, blocks * tile_bytes / cache_bytes}) +
-                      blocks * cost.slow_copy_cycles;
-  const double storing = 1.0 * tile.m * tile.n * size_of(partial_type(problem)) / cache_bytes;
+  const double turn =
+      std::max({alone, shortest_turn, blocks * multiplying, blocks * tile_bytes / cache_bytes}) +
+      blocks * cost.slow_copy_cycles;
+  const double storing = 1.0 * tile.m * tile.n * size_of(partial_type(problem)) / store_bytes;
   return tiles_over(k_per_split(problem, tile, splits), tile.k) * turn + block_cycles +
          blocks * storing;
 }
@@ -44,7 +46,7 @@ double wave_cycles(const KernelCost& cost, const GemmProblem& problem, int split
 }  // namespace
 
 double streaming_cycles(double bytes, const Chip& chip) {
-  return launch_cycles + bytes / (memory_bytes * chip.units);
+  return launch_cycles + bytes / (chip.memory_bytes_per_cycle * chip.units);
 }
 
 double KernelCost::cycles(const GemmProblem& problem, int splits) const {
@@ -56,8 +58,10 @@ double KernelCost::cycles(const GemmProblem& problem, int splits) const {
       launch_cycles +
       std::floor(per_unit / resident) * wave_cycles(*this, problem, splits, resident) +
       wave_cycles(*this, problem, splits, std::fmod(per_unit, resident));
-  const double reading = 1.0 * problem.batch * (problem.m + problem.n) * problem.k *
-                         size_of(problem.input) / (memory_bytes * chip.units);
+  const double bytes = 1.0 * problem.batch *
+                       ((1.0 * (problem.m + problem.n) * problem.k * size_of(problem.input)) +
+                        (1.0 * problem.m * problem.n * size_of(problem.output)));
+  const double reading = streaming_cycles(bytes, chip);
   const double reduction = splits == 1 ? 0 : streaming_cycles(partial_bytes(problem, splits), chip);
   // The shorter of the two is mostly hidden. What shows of it ranks memory-bound kernels.
   return std::max(product, reading) + 0.1 * std::min(product, reading) + reduction;

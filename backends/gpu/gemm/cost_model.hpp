@@ -9,8 +9,9 @@
 namespace matdyno::gpu {
 
 struct Chip {
-  int units = 0;         ///< SMs or CUs.
-  int shared_bytes = 0;  ///< The most that one block may have.
+  int units = 0;                       ///< SMs or CUs.
+  int shared_bytes = 0;                ///< The most that one block may have.
+  double memory_bytes_per_cycle = 15;  ///< For each unit, which varies little between chips.
 };
 
 /// Partial sums never take more than this.

@@ -189,9 +189,10 @@ void launch_tiled(const TiledKernel& kernel, const GemmProblem& problem,
 }
 
 void launch_tiled_parts(const TiledKernel& kernel, const GemmProblem& problem,
-                        const GemmOperands& operands, int splits, void* partials, void* stream) {
-  launch_columns(kernel, problem, operands, {}, splits, partials, {}, static_cast<Stream>(stream),
-                 Parts::left);
+                        const GemmOperands& operands, int splits, void* partials, void* stream,
+                        Condition condition) {
+  launch_columns(kernel, problem, operands, {}, splits, partials, condition,
+                 static_cast<Stream>(stream), Parts::left);
 }
 
 }  // namespace matdyno::gpu

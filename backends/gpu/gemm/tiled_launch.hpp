@@ -15,6 +15,7 @@ void launch_tiled(const TiledKernel& kernel, const GemmProblem& problem,
 /// For a plain problem and several splits: leaves it to the caller to add the partial sums, which
 /// are batch × splits × m × `partial_ld`.
 void launch_tiled_parts(const TiledKernel& kernel, const GemmProblem& problem,
-                        const GemmOperands& operands, int splits, void* partials, void* stream);
+                        const GemmOperands& operands, int splits, void* partials, void* stream,
+                        Condition condition);
 
 }  // namespace matdyno::gpu

@@ -19,8 +19,8 @@ std::optional<Hardware> current_hardware() { return std::nullopt; }
 // NOLINTBEGIN(readability-named-parameter)
 bool accepts(const Plan&, const GemmOperands&) { refuse(); }
 bool accepts(const GemvPlan&, const GemmOperands&) { refuse(); }
-std::unique_ptr<Gemm> make_gemm(const GemmProblem&, const Plan&) { refuse(); }
-std::unique_ptr<Gemm> make_gemm(const GemmProblem&, const GemvPlan&) { refuse(); }
+std::unique_ptr<StandbyGemm> make_gemm(const GemmProblem&, const Plan&) { refuse(); }
+std::unique_ptr<StandbyGemm> make_gemm(const GemmProblem&, const GemvPlan&) { refuse(); }
 
 }  // namespace hopper
 

@@ -21,6 +21,7 @@ struct Args {
   void* d = nullptr;
   std::int64_t ldc = 0, ldd = 0, stride_c = 0, stride_d = 0;
   double alpha = 1, beta = 0;
+  const std::uint32_t* wanted = nullptr;  ///< See `StandbyGemm`.
 };
 
 streaming::Entry<Args> kernel_for(Type type);

@@ -66,6 +66,21 @@ __device__ void copy_chunk(const Output& output, Corner corner, Address buffer, 
   }
 }
 
+/// Brings a warp's part of C, if there is one, into L2.
+template <int Rows, int Cols>
+__device__ void prefetch_c(const Output& output, Corner corner, unsigned lane) {
+  if (output.c == nullptr) return;
+  const int size = size_of(output.type);
+  const int row = corner.outer + (lane % Rows);
+  const int bytes = row < output.rows ? min(Cols, output.cols - corner.inner) * size : 0;
+  const char* start = static_cast<const char*>(output.c) +
+                      (output.c_strides.at(corner.layer, row, corner.inner) * size);
+#pragma unroll 1
+  for (int at = lane / Rows * line_bytes; at < bytes; at += warp_threads / Rows * line_bytes)
+    prefetch_line(start + at);
+  __syncwarp();
+}
+
 /// Starts copying a chunk of an aligned 16-bit C. What lies beyond its edge stays stale, and
 /// reaches only elements that are never stored.
 template <int Cols>

@@ -3,74 +3,64 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
+
+#include "backends/cuda/gemm/hopper/cost_constants.hpp"
 
 namespace matdyno::cuda::hopper {
 namespace {
 
-// Times are in nanoseconds. The constants were fitted to timings of the bf16 variants on an H200.
-// A "line" is 128 bytes of an operand, and a "sum" one element of a tile.
+using namespace cost;
 
-// One k-block on one SM.
-constexpr double ns_per_sum = 0.0127;
-constexpr double promotion_ns = 47.6;
-constexpr double block_scales_ns = 160;        ///< In its place.
-constexpr double ns_per_line = 0.711;          ///< Taken in from L2.
-constexpr double ns_per_shared_line = 0.0984;  ///< Read or written in shared memory.
-constexpr double straddling_factor = 1.13;     ///< For lines that do not start on a cache line.
-constexpr double ns_per_straddling_fetch = 1.23;
-constexpr double shortest_block_ns = 121;
-constexpr double l2_latency_ns = 629;
-constexpr double memory_latency_ns = 1370;
-
-// From one tile to the next.
-constexpr double tile_ns = 1390;
-constexpr double tile_ns_per_chunk = 53.8;
-constexpr double undeferred_ns_per_sum = 0.0479;
-constexpr double lane_store_ns_per_sum = 0.271;
-constexpr double shortest_tile_ns = 330;
-constexpr double overlapped_store_ns_per_byte = 0.0399;
-
-// The clock falls as power rises, so work anywhere on the chip slows everything.
-constexpr double power_ns_per_sum = 0.00463;
-constexpr double power_ns_per_line = 0.0312;
-constexpr double power_ns_per_shared_line = 0.0188;
-constexpr double power_ns_per_fetched_line = 0.00224;
-
-// Operands that come from device memory. A few SMs cannot draw all its bandwidth, and a line that
-// several clusters miss at once costs more than one that L2 already holds.
-constexpr double memory_efficiency = 0.969;
-constexpr double cold_start_ns = 222;
-constexpr double cold_ns_per_line = 1.13;
-constexpr double cold_share_of_imbalance = 0.202;
-constexpr double cold_share_of_vacancy = 0.307;
-constexpr double cold_share_per_doubling = 0.386;
-constexpr double cold_ns_per_reread_line = 0.0499;
-
-// L2 serves all SMs, and more slowly where few of them share each line of operands that crowd it.
-constexpr double l2_ns_per_line = 0.539;
-constexpr double l2_many_readers = 59.9;
-constexpr double l2_crowding = 1.93;
-
-// Once in a launch.
-constexpr double launch_ns = 1320;
-constexpr double late_start_ns = 205;
-constexpr double lean_ns = 7.01;
-constexpr double cluster_ns = 91.9;
-constexpr double store_ns_per_byte = 0.0233;
-constexpr double store_ns_per_chunk = 55.6;
-constexpr double copy_ns_per_byte = 0.0252;  ///< In 64-row tiles, which store without TMA.
-constexpr double exchange_ns = 712;
-constexpr double exchange_ns_per_sum = 0.0797;
-constexpr double reduce_ns = 1530;
-constexpr double reduce_ns_per_byte = 0.000424;
-constexpr double repack_ns = 2530;
+constexpr int sector_bytes = 32;
 
 /// Limits that are close together hinder each other, so this lies a little above the largest.
 template <class... Times>
 double slowest(Times... times) {
-  constexpr double sharpness = 8;
-  return std::pow((std::pow(times, sharpness) + ...), 1 / sharpness);
+  const auto square = [](double x) { return x * x; };
+  return std::sqrt(std::sqrt(std::sqrt((square(square(square(times))) + ...))));
 }
+
+/// The share of a matrix's lines that do not start on a multiple of `unit` bytes, if tiles start
+/// every `step` elements along them.
+double misaligned_share(std::int64_t stride, std::int64_t step, int element_bytes, int unit) {
+  return 1 - (static_cast<double>(std::gcd(std::gcd(stride, step) * element_bytes, unit)) / unit);
+}
+
+/// What one operand asks of an SM in each k-block.
+struct Side {
+  Side(const Operand& operand, int tile_extent, int tiles, int sharers, int readers)
+      : bytes(static_cast<double>(operand.given.bytes())), k_major(operand.loaded().k_major) {
+    const Matrix& matrix = operand.loaded();
+    const int depth = line_bytes / matrix.element_bytes;
+    extent = k_major ? matrix.outer : matrix.inner;
+    const std::int64_t used = std::min<std::int64_t>(tile_extent, extent);
+    lines = static_cast<double>(round_up(used, k_major ? 1 : depth));
+
+    const auto misaligned = [&](int unit) {
+      return misaligned_share(matrix.line_stride, k_major ? 0 : tile_extent, matrix.element_bytes,
+                              unit);
+    };
+    straddling = misaligned(line_bytes);
+    const double zeros = 1 - (static_cast<double>(matrix.inner) / round_up(matrix.inner, depth));
+    fetched = lines / sharers *
+              (1 + (straddling * straddling_effort) + (misaligned(sector_bytes) * ragged_effort) +
+               (zeros * zero_effort));
+    mean_fetched = fetched * std::min(1.0, static_cast<double>(extent) / tiles / used);
+    // Requests for one line merge on their way to L2, unless they are multicasts.
+    const double merged = 1 / (1 + (merging * (readers - 1)));
+    mean_served = mean_fetched * (sharers > 1 ? multicast_effort : merged);
+  }
+
+  double bytes;
+  bool k_major;
+  std::int64_t extent = 0;
+  double lines = 0;       ///< Those that the SM receives.
+  double straddling = 0;  ///< Their share that lies in two cache lines.
+  /// Those that it asks for, weighted by their effort. The mean is over all tiles.
+  double fetched = 0, mean_fetched = 0;
+  double mean_served = 0;  ///< Those that L2 has to serve.
+};
 
 class Estimate {
  public:
@@ -78,11 +68,20 @@ class Estimate {
       : problem_(problem),
         plan_(plan),
         variant_(plan.variant),
+        tile_(variant_.tile),
         schedule_(plan.schedule),
         hardware_(hardware),
-        sums_(variant_.tile.rows * variant_.tile.cols),
-        row_lines_(lines(plan.row_operand, variant_.rows())),
-        col_lines_(lines(plan.col_operand, variant_.tile.cols)) {}
+        sums_(tile_.rows * tile_.cols),
+        rows_(plan.row_operand, variant_.rows(), schedule_.rows() * variant_.cluster_rows,
+              variant_.cluster_cols, wave_cols()),
+        cols_(plan.col_operand, tile_.cols, schedule_.cols * variant_.cluster_cols,
+              variant_.cluster_rows, wave_rows()),
+        waves_(static_cast<double>(ceil_div(schedule_.whole_tiles, schedule_.workers))),
+        mean_blocks_(static_cast<double>(schedule_.whole_tiles + schedule_.shared_tiles) *
+                     variant_.cluster_size() * schedule_.k_blocks / variant_.splits / hardware.sms),
+        is_cold_(is_bound_by_memory(problem, hardware)),
+        block_ns_(block_ns()),
+        store_ns_(store_ns()) {}
 
   [[nodiscard]] double total_ns() const {
     return start_ns() + slowest(busiest_sm_ns() + power_ns(), l2_ns(), memory_ns()) + finish_ns() +
@@ -90,188 +89,300 @@ class Estimate {
   }
 
  private:
-  /// What an SM takes in of an operand for each k-block. Lines that straddle cache lines cost more.
-  static double lines(const Operand& operand, int tile_extent) {
-    const Matrix& matrix = operand.loaded();
-    const auto extent =
-        std::min<std::int64_t>(tile_extent, matrix.k_major ? matrix.outer : matrix.inner);
-    return extent * (straddles(operand) ? straddling_factor : 1);
+  /// See `Epilogue`.
+  enum class Way : std::uint8_t { staged, staged_transposed, direct, by_lanes };
+
+  /// The tiles across and down the patch that one wave covers.
+  [[nodiscard]] int wave_cols() const {
+    return std::min(schedule_.cols,
+                    static_cast<int>(ceil_div(schedule_.workers, schedule_.band_rows.value())));
+  }
+  [[nodiscard]] int wave_rows() const {
+    return std::min(schedule_.rows(), static_cast<int>(ceil_div(schedule_.workers, wave_cols())));
   }
 
-  static bool straddles(const Operand& operand) {
-    return operand.loaded().line_stride * operand.loaded().element_bytes % line_bytes != 0;
-  }
-
-  [[nodiscard]] double operand_bytes() const {
-    return static_cast<double>(plan_.row_operand.given.bytes() + plan_.col_operand.given.bytes());
-  }
-
-  [[nodiscard]] double outputs() const {
-    return static_cast<double>(problem_.m) * problem_.n * problem_.batch;
-  }
+  [[nodiscard]] double operand_bytes() const { return rows_.bytes + cols_.bytes; }
 
   [[nodiscard]] double transfer_ns(double bytes) const {
     return bytes / (memory_efficiency * hardware_.memory_bytes_per_s) * 1e9;
   }
 
-  [[nodiscard]] double traffic_ns() const {
-    const double output_bytes = outputs() * size_of(problem_.output) * (problem_.beta == 0 ? 1 : 2);
-    return transfer_ns(operand_bytes() + output_bytes);
-  }
-
-  /// Large operands of a product with little arithmetic, such as a layer's weights, are not in L2.
-  [[nodiscard]] bool is_cold() const {
-    constexpr double least_ns_per_sum = 0.0158;  // The matrix unit's limit at the top clock.
-    const double least_ns = outputs() * schedule_.k_blocks * least_ns_per_sum / hardware_.sms;
-    if (operand_bytes() > hardware_.l2_bytes && variant_.splits > 1) return true;
-    return traffic_ns() > least_ns && 8 * operand_bytes() > hardware_.l2_bytes;
-  }
-
-  [[nodiscard]] double waves() const {
-    return static_cast<double>(ceil_div(schedule_.whole_tiles, schedule_.workers));
-  }
-
+  /// The k-blocks of the busiest SM.
   [[nodiscard]] double most_blocks() const {
     const int owned = schedule_.k_blocks - (schedule_.pieces_per_tile * schedule_.piece_depth);
-    return (waves() * ceil_div(schedule_.k_blocks, variant_.splits)) +
+    return (waves_ * ceil_div(schedule_.k_blocks, variant_.splits * variant_.parts)) +
            (variant_.shared_tail ? owned : 0);
   }
 
-  /// The k-blocks of an SM that had exactly its share.
-  [[nodiscard]] double mean_blocks() const {
-    return static_cast<double>(schedule_.whole_tiles + schedule_.shared_tiles) *
-           variant_.cluster_size() * schedule_.k_blocks / variant_.splits / hardware_.sms;
+  [[nodiscard]] double mean_fetched_lines() const {
+    return mean_blocks_ * (rows_.mean_fetched + cols_.mean_fetched);
   }
 
-  [[nodiscard]] double fetched_lines() const {
-    return (row_lines_ / variant_.cluster_cols) + (col_lines_ / variant_.cluster_rows);
-  }
-
-  /// Each warpgroup reads all of the column operand from shared memory.
-  [[nodiscard]] double shared_lines() const {
-    const Tile tile = variant_.tile;
-    return row_lines_ + col_lines_ + tile.rows + (tile.rows / 64.0 * tile.cols);
-  }
-
-  /// A warp stores them one after another.
-  [[nodiscard]] double chunks() const {
-    return ceil_div(variant_.tile.cols, variant_.tile.chunk_cols(stored_size()));
+  [[nodiscard]] double served_lines() const {
+    return mean_blocks_ * (rows_.mean_served + cols_.mean_served);
   }
 
   /// In a layer, a warpgroup without rows does nothing.
-  [[nodiscard]] double busy_sums() const {
-    const auto rows =
-        std::min<std::int64_t>(variant_.rows(), variant_.swapped ? problem_.n : problem_.m);
-    return static_cast<double>(round_up(rows, 64) * variant_.tile.cols);
+  [[nodiscard]] double busy_rows() const {
+    if (!plan_.is_layer) return tile_.rows;
+    return static_cast<double>(round_up(std::min<std::int64_t>(variant_.rows(), rows_.extent), 64));
+  }
+
+  [[nodiscard]] double sum_bytes() const { return sums_ * (tile_.form == Form::mma ? 8 : 4); }
+
+  /// Whether the next launch finds free SMs.
+  [[nodiscard]] bool has_room() const {
+    return 2 * schedule_.workers <= hardware_.clusters(variant_.cluster_blocks());
+  }
+
+  [[nodiscard]] double wide_arithmetic_ns() const {
+    const bool is_half_empty =
+        tile_.rows > 128 ? 2 * rows_.extent <= tile_.rows : 2 * cols_.extent <= tile_.cols;
+    const double busy_sums = sums_ * (is_half_empty ? half_empty_share : 1);
+    if (tile_.form == Form::mma)
+      return (busy_sums * mma_ns_per_sum) + mma_block_ns +
+             ((tile_.rows + tile_.cols) * mma_ns_per_line);
+    const int turned = (rows_.k_major ? tile_.rows : 0) + (cols_.k_major ? tile_.cols : 0);
+    const double depth_share =
+        static_cast<double>(round_up(problem_.k, 8)) / round_up(problem_.k, 32);
+    const double conflicts = tile_.cols % 3 == 0 ? fma_conflict_factor : 1;
+    return (depth_share * conflicts * busy_sums * (fma_ns_per_sum + (fma_read_ns / sums_))) +
+           (turned * fma_ns_per_turned_line);
   }
 
   [[nodiscard]] double arithmetic_ns() const {
-    if (problem_.scaling == Scaling::block) return (busy_sums() * ns_per_sum) + block_scales_ns;
-    if (!is_promoted(plan_.math)) return sums_ * ns_per_sum;
-    // A lone warpgroup leaves the matrix unit idle while it adds.
-    return ((sums_ * ns_per_sum) + promotion_ns) * (variant_.tile.rows == 64 ? 1.7 : 1);
+    if (tile_.is_wide()) return wide_arithmetic_ns();
+    const double product_ns = busy_rows() * tile_.cols * ns_per_sum;
+    double turning_ns = variant_.turns_cols ? tile_.cols * ns_per_turned_line : 0;
+    if (tile_.is_turned()) turning_ns += tile_.rows == 64 ? lone_turned_ns : turned_ns;
+    if (!is_promoted(plan_.math)) return product_ns + turning_ns;
+    // A warpgroup multiplies, waits and adds. Meanwhile only the others can use the matrix unit.
+    double chain_ns = promotion_ns + (tile_.cols * promotion_ns_per_col);
+    if (problem_.scaling == Scaling::block)
+      chain_ns += is_narrow(tile_) ? narrow_scales_ns : block_scales_ns;
+    if (tile_.is_turned()) chain_ns += promoted_turned_ns;
+    return slowest(product_ns, chain_ns) + turning_ns;
+  }
+
+  /// In a single wave the SMs run in step. Pairs then lose by multicasting the operand that more
+  /// of them read, whose requests would have merged.
+  [[nodiscard]] double pairing_ns() const {
+    if (variant_.cluster_size() != 2 || schedule_.whole_tiles > schedule_.workers) return 0;
+    const double down = wave_rows() * variant_.cluster_rows;
+    const double across = wave_cols() * variant_.cluster_cols;
+    const double share = (variant_.cluster_rows == 2 ? down : across) / (down + across);
+    return share * share * (is_cold_ ? cold_pairing_loss_ns : pairing_loss_ns);
   }
 
   [[nodiscard]] double block_ns() const {
-    const double latency_ns = is_cold() ? memory_latency_ns : l2_latency_ns;
-    const bool straddling = straddles(plan_.row_operand) || straddles(plan_.col_operand);
-    return slowest(arithmetic_ns(), (row_lines_ + col_lines_) * ns_per_line,
-                   shared_lines() * ns_per_shared_line,
-                   straddling ? fetched_lines() * ns_per_straddling_fetch : 0.0, shortest_block_ns,
-                   latency_ns / plan_.tuning.stages);
-  }
-
-  [[nodiscard]] bool stores_by_lanes() const {
-    const bool aligned = problem_.n * size_of(problem_.output) % vector_bytes == 0 &&
-                         problem_.ldd * size_of(problem_.output) % vector_bytes == 0;
-    return variant_.swapped || (variant_.splits == 1 && !aligned);
-  }
-
-  [[nodiscard]] double busiest_sm_ns() const {
-    const bool undeferred = is_promoted(plan_.math) || !variant_.tile.can_defer_output();
-    const double between_tiles_ns = tile_ns + (chunks() * tile_ns_per_chunk) +
-                                    (undeferred ? sums_ * undeferred_ns_per_sum : 0) +
-                                    (stores_by_lanes() ? sums_ * lane_store_ns_per_sum : 0);
-    const double changes = waves() - (variant_.shared_tail ? 0 : 1);
-    const double storing_ns =
-        changes * (shortest_tile_ns + (stored_bytes() * overlapped_store_ns_per_byte));
-    return slowest((most_blocks() * block_ns()) + (changes * between_tiles_ns), storing_ns);
+    const double latency_ns = is_cold_ ? memory_latency_ns : l2_latency_ns;
+    return slowest(arithmetic_ns(), (rows_.lines + cols_.lines) * ns_per_received_line,
+                   (rows_.fetched + cols_.fetched) * ns_per_fetched_line, shortest_block_ns,
+                   latency_ns / (plan_.tuning.stages - 1)) +
+           pairing_ns();
   }
 
   [[nodiscard]] int stored_size() const {
-    return variant_.splits > 1 ? 4 : size_of(problem_.output);
+    return std::max(variant_.splits > 1 ? 4 : 0, size_of(problem_.output));
   }
 
-  [[nodiscard]] double stored_bytes() const { return sums_ * stored_size(); }
+  /// The share of the output's rows that start within a sector.
+  [[nodiscard]] double ragged_output() const {
+    const std::int64_t stride = variant_.splits > 1 ? plan_.partials.line_stride : problem_.ldd;
+    return misaligned_share(stride, variant_.swapped ? variant_.rows() : tile_.cols, stored_size(),
+                            sector_bytes);
+  }
+
+  [[nodiscard]] Way way_out() const {
+    const auto whole = [&](std::int64_t count) {
+      return count * stored_size() % vector_bytes == 0;
+    };
+    if (variant_.splits == 1 && !(whole(problem_.n) && whole(problem_.ldd))) return Way::by_lanes;
+    if (tile_.is_wide()) return Way::direct;
+    if (!variant_.swapped) return Way::staged;
+    if (tile_.is_turned() || tile_.cols <= (size_of(problem_.output) == 2 ? 32 : 64))
+      return Way::direct;
+    return stored_size() == 2 && problem_.beta == 0 ? Way::staged_transposed : Way::by_lanes;
+  }
+
+  /// How long a tile's way out takes, when nothing else runs.
+  [[nodiscard]] double store_ns() const {
+    const double inside = std::min<double>(variant_.rows(), rows_.extent) *
+                          std::min<double>(tile_.cols, cols_.extent);
+    const double bytes = std::lerp(sums_, inside, inside_store_share) * stored_size() *
+                         (1 + (ragged_output() * ragged_store_effort));
+    const double chunks_ns =
+        ceil_div(tile_.cols, tile_.chunk_cols(stored_size())) * store_ns_per_chunk;
+    switch (way_out()) {
+      case Way::staged:
+        return (tile_.rows == 64 ? 0 : bytes * store_ns_per_byte) + chunks_ns;
+      case Way::staged_transposed:
+        return (bytes * transposed_ns_per_byte) + chunks_ns;
+      case Way::direct:
+        return bytes * (tile_.form == Form::mma ? mma_store_ns_per_byte : direct_ns_per_byte);
+      case Way::by_lanes:
+        break;
+    }
+    if (tile_.is_wide()) return bytes * wide_lane_ns_per_byte;
+    return (tile_.cols * lane_ns_per_col) + (sums_ * lane_ns_per_sum);
+  }
+
+  /// How much of that the arithmetic waits for, if another tile follows.
+  [[nodiscard]] double exposed_store_share() const {
+    if (tile_.is_wide()) {
+      const bool lags = plan_.tuning.lag > 0 && schedule_.k_blocks >= plan_.tuning.stages;
+      return lags ? lagged_store_share : wide_store_share;
+    }
+    if (way_out() != Way::staged && way_out() != Way::staged_transposed)
+      return unstaged_store_share;
+    if (is_promoted(plan_.math) ? !plan_.is_layer : !tile_.can_defer_output())
+      return undeferred_store_share;
+    return stored_size() == 4 && tile_.cols > 128 ? half_deferred_store_share
+                                                  : deferred_store_share;
+  }
+
+  [[nodiscard]] double layer_ns() const {
+    if (!plan_.is_layer) return 0;
+    if (problem_.activation != Activation::gelu && problem_.activation != Activation::silu)
+      return layer_tile_ns;
+    return layer_tile_ns +
+           (tile_.cols * (tile_.cols == 256 ? late_activation_ns_per_col : activation_ns_per_col));
+  }
+
+  [[nodiscard]] double busiest_sm_ns() const {
+    double multiplying_ns = most_blocks() * block_ns_;
+    if (variant_.shared_tail) {
+      const double piece_ns =
+          (schedule_.piece_depth * block_ns_) + handover_ns + (sum_bytes() * handover_ns_per_byte);
+      multiplying_ns = std::max(multiplying_ns,
+                                (waves_ * schedule_.k_blocks * block_ns_) +
+                                    (ceil_div(schedule_.pieces(), schedule_.helpers()) * piece_ns));
+    }
+    const double changes = waves_ - (variant_.shared_tail ? 0 : 1);
+    const double change_ns = (tile_.is_wide() ? wide_tile_ns : tile_ns) +
+                             (store_ns_ * exposed_store_share()) + layer_ns();
+    return slowest(multiplying_ns + (changes * change_ns),
+                   changes * (shortest_tile_ns + (store_ns_ * overlapped_store_factor)));
+  }
 
   [[nodiscard]] double power_ns() const {
-    return mean_blocks() *
-           ((sums_ * power_ns_per_sum) + ((row_lines_ + col_lines_) * power_ns_per_line) +
-            (shared_lines() * power_ns_per_shared_line) +
-            (fetched_lines() * power_ns_per_fetched_line));
+    const double fetching_ns = served_lines() * power_ns_per_served_line;
+    if (tile_.is_wide()) return fetching_ns;
+    // Each warpgroup reads all of the column operand from shared memory.
+    const double reading_ns = busy_rows() / 64 * (64 + tile_.cols) *
+                              (is_cold_ ? cold_power_ns_per_read_line : power_ns_per_read_line);
+    const double sum_ns = is_promoted(plan_.math) ? promoted_power_ns_per_sum : 0;
+    return fetching_ns + (mean_blocks_ * (reading_ns + (busy_rows() * tile_.cols * sum_ns)));
   }
 
   [[nodiscard]] double l2_ns() const {
-    const double lines = mean_blocks() * fetched_lines();
+    const double lines = mean_fetched_lines();
     const double readers = std::max(lines * line_bytes * hardware_.sms / operand_bytes(), 1.0);
     const double fullness =
         std::min(2 * operand_bytes() / hardware_.l2_bytes, 1.0) / (1 + (readers / l2_many_readers));
-    return lines * l2_ns_per_line * (1 + (fullness * l2_crowding));
+    return served_lines() * l2_ns_per_line * (1 + (fullness * l2_crowding));
+  }
+
+  /// What it costs that several clusters miss the same lines at once.
+  [[nodiscard]] double contention_ns(const Side& side, int readers, int cluster_extent) const {
+    // A cluster shares the cache lines at the edges of its panels with its neighbours.
+    const double edge_ns = side.k_major ? 0
+                                        : (variant_.shared_tail ? tail_edge_ns : edge_ns_per_line) *
+                                              depth_of(plan_.math) / cluster_extent;
+    return side.bytes / line_bytes / hardware_.sms *
+           ((std::log2(std::min(readers, 8)) * cold_ns_per_doubling) +
+            (side.straddling * (cold_ns_per_straddling_line + edge_ns)));
+  }
+
+  [[nodiscard]] double writing_bytes() const {
+    const double bytes = static_cast<double>(problem_.m) * output_columns(problem_) *
+                         problem_.batch * size_of(problem_.output) * (problem_.beta == 0 ? 1 : 2);
+    const double tiles_in_turn = waves_ + (variant_.shared_tail ? 1 : 0);
+    return bytes * write_effort * (1 + (ragged_output() * ragged_write_effort)) *
+           (1 - (late_write_share / tiles_in_turn));
+  }
+
+  [[nodiscard]] double prefetch_gain() const {
+    const auto streams_early = [](const Operand& operand) {
+      return operand.read_once && operand.prefetch_depth > 0;
+    };
+    if (!streams_early(plan_.row_operand) && !streams_early(plan_.col_operand)) return 0;
+    return variant_.shared_tail || variant_.splits > 1 ? long_prefetch_gain_ns : prefetch_gain_ns;
   }
 
   [[nodiscard]] double memory_ns() const {
-    if (!is_cold()) return 0;
-    const double lines_per_sm = operand_bytes() / line_bytes / hardware_.sms;
-    const double reread_lines = std::max((mean_blocks() * fetched_lines()) - lines_per_sm, 0.0);
-    const double shared_bytes =
-        (plan_.row_operand.given.bytes() * std::log2(std::min(schedule_.cols, 4))) +
-        (plan_.col_operand.given.bytes() * std::log2(std::min(schedule_.rows(), 4)));
-    const double imbalance = most_blocks() / mean_blocks();
-    // SMs that are left empty cost more than those that no cluster can reach.
-    const double vacancy =
-        1 - (static_cast<double>(schedule_.workers) / hardware_.clusters(variant_.cluster_size()));
-    return slowest(traffic_ns() * (1 + ((imbalance - 1) * cold_share_of_imbalance) +
-                                   (vacancy * cold_share_of_vacancy)),
-                   lines_per_sm * imbalance * cold_ns_per_line) +
-           (reread_lines * cold_ns_per_reread_line) +
-           transfer_ns(shared_bytes * cold_share_per_doubling) + cold_start_ns;
+    // Each half of L2 keeps a copy of what the other's SMs read, so operands spill early.
+    const double missing =
+        is_cold_ ? 1 : std::clamp((operand_bytes() / hardware_.l2_bytes) - 0.25, 0.0, 1.0);
+    const double reread_lines =
+        std::max(mean_fetched_lines() - (operand_bytes() / line_bytes / hardware_.sms), 0.0);
+    const double imbalance = (most_blocks() / mean_blocks_) - 1;
+    const double time =
+        (transfer_ns(operand_bytes() + writing_bytes()) *
+         (1 + (imbalance * cold_share_of_imbalance))) +
+        (reread_lines * cold_ns_per_reread_line) +
+        contention_ns(rows_, schedule_.cols, variant_.rows() * variant_.cluster_rows) +
+        contention_ns(cols_, schedule_.rows(), tile_.cols * variant_.cluster_cols) -
+        prefetch_gain();
+    return missing * std::max(time, 0.0);
   }
 
-  /// A block that finds no room beside the previous kernel's starts late.
   [[nodiscard]] double start_ns() const {
-    const bool has_room =
-        variant_.lean || 2 * schedule_.workers <= hardware_.clusters(variant_.cluster_size());
-    // Prefetching hides that when the operands are cold.
-    return launch_ns + (has_room || is_cold() ? 0 : late_start_ns) + (variant_.lean ? lean_ns : 0) +
-           (std::log2(variant_.cluster_size()) * cluster_ns);
+    const double lines = rows_.lines + cols_.lines;
+    const double time = (is_cold_ ? cold_launch_ns + (lines * cold_first_ns_per_line)
+                                  : launch_ns + (lines * first_ns_per_line)) +
+                        (std::log2(variant_.cluster_size()) * cluster_ns) +
+                        (tile_.is_wide() ? wide_start_ns : 0);
+    if (has_room()) return time;
+    // A block that finds no room beside the previous kernel's starts late. One that does may
+    // instead share its SM with a block of its own launch.
+    return time + (variant_.lean ? most_blocks() * block_ns_ * lean_slowdown : late_start_ns);
   }
 
   /// What nothing overlaps: the last tile's way out.
   [[nodiscard]] double finish_ns() const {
-    const double ns_per_byte = variant_.tile.rows == 64 ? copy_ns_per_byte : store_ns_per_byte;
-    double time = stores_by_lanes()
-                      ? sums_ * lane_store_ns_per_sum
-                      : (stored_bytes() * ns_per_byte) + (chunks() * store_ns_per_chunk);
-    time += schedule_.pieces_per_tile * (exchange_ns + (sums_ * exchange_ns_per_sum));
-    // Owners wait for helpers that take many turns, which the few tiles of a layer often leave.
-    if (!is_plain(problem_) && variant_.shared_tail)
-      time += exchange_ns / 2 * (ceil_div(schedule_.pieces() + 1, schedule_.helpers()) - 1);
-    if (variant_.splits > 1) time += reduce_ns + (plan_.partials.bytes() * reduce_ns_per_byte);
+    const double parts = variant_.parts;
+    double time = (store_ns_ / parts) + (layer_ns() * last_layer_share) +
+                  (tile_.is_wide() ? 0 : arithmetic_ns() * last_block_share);
+    if (variant_.shared_tail)
+      time += tail_ns +
+              (schedule_.pieces_per_tile * (exchange_ns + (sum_bytes() * exchange_ns_per_byte)));
+    if (parts > 1) {
+      const double used =
+          std::min<double>(variant_.rows(), round_up(rows_.extent, warp_rows)) / tile_.rows;
+      time += join_ns + (parts * join_ns_per_part) +
+              (sum_bytes() * used * (1 - (1 / parts)) * join_ns_per_byte);
+    }
+    if (variant_.splits > 1) {
+      time += reduce_ns + (plan_.partials.bytes() * reduce_ns_per_byte) +
+              (tile_.trades_registers() && !has_room() ? late_reduce_ns : 0);
+    }
     return time;
   }
 
   [[nodiscard]] double repacking_ns(const Operand& operand) const {
     if (!operand.repacked) return 0;
-    return repack_ns + transfer_ns(2.0 * operand.given.bytes());
+    const Matrix& from = operand.given;
+    const double moving_ns =
+        transfer_ns(static_cast<double>(from.bytes() + operand.repacked->packed_bytes()));
+    if (from.k_major == operand.repacked->k_major) return repack_ns + (moving_ns * repack_effort);
+    const auto patches =
+        static_cast<double>(ceil_div(from.inner, 64) * ceil_div(from.outer, 64) * from.layers);
+    return transpose_ns + (patches * transpose_ns_per_patch) + (moving_ns * transpose_effort);
   }
 
   const GemmProblem& problem_;
   const Plan& plan_;
   const Variant& variant_;
+  Tile tile_;
   const Schedule& schedule_;
   const Hardware& hardware_;
   double sums_;
-  double row_lines_, col_lines_;
+  Side rows_, cols_;
+  double waves_;
+  double mean_blocks_;  ///< The k-blocks of an SM that had exactly its share.
+  bool is_cold_;
+  double block_ns_, store_ns_;
 };
 
 }  // namespace

@@ -63,19 +63,28 @@ __device__ void with_element(Type type, Visit visit) {
   visit(Sum{});
 }
 
+/// Undoes `scale_bits`.
+template <class Sum>
+__device__ Sum scale_of(std::uint64_t bits) {
+  using Bits = std::conditional_t<sizeof(Sum) == 8, std::uint64_t, std::uint32_t>;
+  return bits_as<Sum>(static_cast<Bits>(bits));
+}
+
 /// alpha·sum. The intrinsic is never fused with an addition, so every path rounds alike.
 template <class Sum>
 __device__ Sum scaled(const Output& output, Sum sum) {
   if constexpr (std::is_same_v<Sum, float>) {
-    return __fmul_rn(bits_as<float>(output.alpha), sum);
+    return __fmul_rn(scale_of<Sum>(output.alpha), sum);
+  } else if constexpr (std::is_same_v<Sum, double>) {
+    return __dmul_rn(scale_of<Sum>(output.alpha), sum);
   } else {
-    return output.alpha * sum;
+    return scale_of<Sum>(output.alpha) * sum;
   }
 }
 
 template <class Sum, class Element>
 __device__ Sum plus_beta_times(const Output& output, Sum sum, Element c) {
-  return (bits_as<Sum>(output.beta) * static_cast<Sum>(c)) + sum;
+  return (scale_of<Sum>(output.beta) * static_cast<Sum>(c)) + sum;
 }
 
 }  // namespace matdyno::cuda::hopper

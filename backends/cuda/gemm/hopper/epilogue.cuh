@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "backends/cuda/gemm/hopper/chunk.cuh"
+#include "backends/cuda/gemm/hopper/direct_store.cuh"
 #include "backends/cuda/gemm/hopper/elements.cuh"
 #include "backends/cuda/gemm/hopper/params.hpp"
 #include "backends/cuda/gemm/hopper/ptx.cuh"
@@ -26,7 +28,8 @@ __device__ void with_constant(int index, Visit visit) {
 /// - 16-bit output is rounded into half as many registers, where it is held for `step` to pass to
 ///   TMA while the next tile is multiplied.
 /// - 32-bit output is held likewise as far as the registers go. The rest goes to TMA at once.
-/// - Output that TMA cannot address, being unaligned or transposed, is stored by the lanes.
+/// - Unaligned output is stored by the lanes. So is transposed output, unless it is of 16 bits and
+///   has no C: that is transposed as it is staged.
 ///
 /// With `RowsEndEarly`, each tile says where its rows end, as those of a group do.
 template <class C, bool RowsEndEarly = false>
@@ -35,12 +38,14 @@ class Epilogue {
 
  public:
   static constexpr bool takes_steps = C::defers_output;
+  static constexpr bool has_short_way = C::has_16_bit_output;
 
   __device__ Epilogue(const Params& params, Address shared, int warp, int lane)
       : params_(params),
         staging_(shared + barrier_bytes + (warp * C::chunk_buffers * C::chunk_bytes)),
         lane_(lane) {
-    if (stores_by_tma && warp == 0 && params.output_is_aligned && elect_one())
+    if (stores_by_tma && warp == 0 && (params.output_is_aligned || stages_transposed()) &&
+        elect_one())
       tma_prefetch_map(params.output_map);
     __syncwarp();
   }
@@ -50,21 +55,13 @@ class Epilogue {
     const Output& output = params_.output;
     if (output.c == nullptr || !params_.output_is_aligned) return;
     if (can_hold_c && output.type != Type::fp32) fetches_left_ = narrow_chunks + 1;
-    const int size = size_of(output.type);
-    const int row = corner.outer + (lane_ % warp_rows);
-    const int bytes = row < output.rows ? min(C::cols, output.cols - corner.inner) * size : 0;
-    const char* start = static_cast<const char*>(output.c) +
-                        (output.c_strides.at(corner.layer, row, corner.inner) * size);
-#pragma unroll 1
-    for (int at = lane_ / warp_rows * line_bytes; at < bytes; at += 2 * line_bytes)
-      prefetch_line(start + at);
-    __syncwarp();
+    prefetch_c<warp_rows, C::cols>(output, corner, lane_);
   }
 
   /// Takes a finished tile, whose first element in this warp belongs at `corner`.
   __device__ void take(C::Sums& sums, Corner corner) {
     corner_ = corner;
-    if (!params_.output_is_aligned) {
+    if (!params_.output_is_aligned && !stages_transposed()) {
       store_by_lanes(sums, false);
       hold_nothing();
       return;
@@ -73,6 +70,13 @@ class Epilogue {
       scale_and_add_c<Element>(sums);
       hold<Element>(sums, false);
     });
+    if constexpr (!C::defers_output) store_all();
+  }
+
+  /// The same where `Params::takes_short_way`.
+  __device__ void take_shortly(const C::Sums& sums, Corner corner) {
+    corner_ = corner;
+    hold<Usual>(sums, false);
     if constexpr (!C::defers_output) store_all();
   }
 
@@ -101,6 +105,9 @@ class Epilogue {
     for (std::uint32_t& word : held_) word = pinned_zero();
   }
 
+  /// Room for a barrier, until the first tile is taken.
+  [[nodiscard]] __device__ Address spare_word() const { return staging_; }
+
   /// Shared memory must outlive the stores that read it.
   __device__ void close() {
     if constexpr (C::defers_output) store_all();
@@ -108,6 +115,8 @@ class Epilogue {
   }
 
  protected:
+  using Usual = std::conditional_t<is_fp8(C::math) || C::math == Math::bf16, __nv_bfloat16, __half>;
+
   static constexpr int narrow_cols = C::template chunk_cols<2>;
   static constexpr int narrow_chunks =
       C::has_16_bit_output ? (C::cols + narrow_cols - 1) / narrow_cols : 0;
@@ -120,6 +129,11 @@ class Epilogue {
 
   /// Once the last tile has left, its registers are free for a 16-bit C.
   static constexpr bool can_hold_c = C::defers_output && C::has_16_bit_output && stores_by_tma;
+
+  /// The upper or lower row of the lanes 4·`group` and on.
+  __device__ static constexpr unsigned row_of(unsigned group, unsigned half) {
+    return C::interleaves_rows ? (2 * group) + half : group + (8 * half);
+  }
 
   /// Where the chunks do not divide the tile, the last overlaps the one before.
   __device__ static constexpr int narrow_start(int chunk) {
@@ -135,7 +149,12 @@ class Epilogue {
 
   __device__ void store_chunk() {
     const Address buffer = free_buffer();
-    if (C::has_16_bit_output && params_.output.type != Type::fp32) {
+    if (stages_transposed()) {
+      const int next = narrow_chunks - chunks_left_;
+      with_constant<narrow_chunks>(
+          next, [&](int chunk) { stage_transposed(&held_[narrow_start(chunk) / 4], buffer); });
+      send_transposed(buffer, narrow_start(next));
+    } else if (C::has_16_bit_output && params_.output.type != Type::fp32) {
       const int next = narrow_chunks - chunks_left_;
       with_constant<narrow_chunks>(
           next, [&](int chunk) { stage_rounded(&held_[narrow_start(chunk) / 4], buffer); });
@@ -174,7 +193,7 @@ class Epilogue {
   template <class Element>
   __device__ void scale_and_add_c(C::Sums& sums) const {
     const Output& output = params_.output;
-    if (bits_as<Sum>(output.alpha) != Sum{1}) {
+    if (scale_of<Sum>(output.alpha) != Sum{1}) {
 #pragma unroll
       for (Sum& sum : sums) sum = scaled(output, sum);
     }
@@ -205,7 +224,7 @@ class Epilogue {
     const int col = corner_.inner + (2 * (lane_ % 4));
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      const int row = corner_.outer + (lane_ / 4) + (8 * half);
+      const int row = corner_.outer + row_of(lane_ / 4, half);
       const int room = row < output.rows ? output.cols - col : 0;
       const auto* c = reinterpret_cast<const Pair<Element>*>(
           static_cast<const Element*>(output.c) + output.c_strides.at(corner_.layer, row, col));
@@ -239,7 +258,8 @@ class Epilogue {
   /// Visits each 16 columns of a staged 16-bit chunk, with this lane's row and its first word.
   template <class Visit>
   __device__ void for_each_matrix(Address buffer, Visit visit) const {
-    const Address row = buffer + swizzled<2 * narrow_cols>(lane_ % 16, lane_ / 16 * 16);
+    const unsigned own_row = C::interleaves_rows ? row_of(lane_ % 8, lane_ / 8 % 2) : lane_ % 16;
+    const Address row = buffer + swizzled<2 * narrow_cols>(own_row, lane_ / 16 * 16);
 #pragma unroll
     for (int col = 0; col < narrow_cols; col += 16) visit(row ^ (2 * col), col / 4);
   }
@@ -248,13 +268,42 @@ class Epilogue {
     for_each_matrix(buffer, [&](Address row, int word) { store_matrices(row, &words[word]); });
   }
 
+  [[nodiscard]] __device__ bool stages_transposed() const {
+    return C::has_16_bit_output && !is_narrow(C::tile) && !RowsEndEarly && !C::interleaves_rows &&
+           params_.stages_transposed;
+  }
+
+  /// The chunk then has a line of 32 bytes for each column.
+  __device__ void stage_transposed(const std::uint32_t* words, Address buffer) const {
+    const unsigned lane = unhoisted_lane();
+    const Address row = buffer + swizzled<32>((lane / 16 * 8) + (lane % 8), lane / 8 % 2 * 16);
+#pragma unroll
+    for (int col = 0; col < narrow_cols; col += 16)
+      store_transposed_matrices(row + (32 * col), &words[col / 4]);
+  }
+
+  __device__ void send_transposed(Address buffer, int col) const {
+    Corner at{corner_.outer, corner_.inner + col, corner_.layer};
+    if constexpr (stores_by_tma) {
+      send_by_tma(buffer, at);
+    } else {
+      __syncwarp();
+#pragma unroll
+      for (int done = 0; done < narrow_cols; done += warp_rows, at.outer += warp_rows)
+        copy_chunk<warp_rows, 2>(transposed(params_.output), at, buffer + (32 * done), lane_);
+    }
+    __syncwarp();
+  }
+
   template <class Word>
   __device__ void stage_words(const Word* words, Address buffer) const {
     constexpr int row_bytes = 4 * wide_cols;
-    const Address first = buffer + swizzled<row_bytes>(lane_ / 4, 8 * (lane_ % 4));
+    const Address first = buffer + swizzled<row_bytes>(row_of(lane_ / 4, 0), 8 * (lane_ % 4));
 #pragma unroll
     for (int i = 0; i < wide_cols / 2; i += 2) {
-      const Address at = (first ^ (32 * (i / 4))) + (8 * row_bytes * (i / 2 % 2));
+      const Address upper = first ^ (32 * (i / 4));
+      const Address down = swizzled<row_bytes>(row_of(0, i / 2 % 2), 0);
+      const Address at = C::interleaves_rows ? upper ^ down : upper + down;
       store_shared(at, bits_as<std::uint32_t>(words[i]), bits_as<std::uint32_t>(words[i + 1]));
     }
   }
@@ -286,8 +335,11 @@ class Epilogue {
     return output;
   }
 
-  __device__ void send_by_tma(Address buffer, int col) const {
-    const Corner at{corner_.inner + col, corner_.outer, corner_.layer};
+  [[nodiscard]] __device__ Corner corner_at(int col) const {
+    return {corner_.inner + col, corner_.outer, corner_.layer};
+  }
+
+  __device__ void send_by_tma(Address buffer, Corner at) const {
     fence_for_tma();
     __syncwarp();
     if (elect_one())
@@ -297,9 +349,9 @@ class Epilogue {
   /// Stores a staged chunk of elements of `Size` bytes.
   template <int Size>
   __device__ void send(Address buffer, int col) const {
-    const Corner at{corner_.inner + col, corner_.outer, corner_.layer};
+    const Corner at = corner_at(col);
     if (stores_by_tma && (!RowsEndEarly || at.outer + warp_rows <= row_end_)) {
-      send_by_tma(buffer, col);
+      send_by_tma(buffer, at);
     } else {
       if (stores_by_tma && elect_one()) tma_store_nothing();
       __syncwarp();
@@ -309,16 +361,36 @@ class Epilogue {
     __syncwarp();
   }
 
-  __device__ void store_by_lanes(const C::Sums& sums, bool right_half) const {
+  /// The `Map` of a lane's sums in transposed output.
+  struct Transposed {
+    static constexpr int width = C::interleaves_rows ? 2 : 1, runs = 2 / width, lines = C::cols / 4;
+    static constexpr int line(int i) { return (i / 2 * 8) + (i % 2); }
+    static constexpr int place(int j) { return 8 * j; }
+    static constexpr int index(int i, int j, int e) {
+      return (i / 2 * 4) + (2 * (j + e)) + (i % 2);
+    }
+  };
+
+  __device__ void store_by_lanes(C::Sums& sums, bool right_half) const {
+    // Wider tiles would take much code, unless their lanes have pairs of rows.
+    if constexpr (C::interleaves_rows || C::cols <= (C::has_16_bit_output ? 32 : 64)) {
+      if (params_.transpose_is_aligned) {
+        const unsigned lane = unhoisted_lane();
+        const Corner first{corner_.outer + static_cast<int>(row_of(lane / 4, 0)),
+                           corner_.inner + static_cast<int>(lane % 4 * 2), corner_.layer};
+        return with_output([&]<class Element>(Element) {
+          store_directly<Transposed, Element, true>(sums, transposed(stored_output()), first);
+        });
+      }
+    }
 #pragma unroll 1
     for (int next = right_half ? wide_chunks / 2 : 0; next < wide_chunks; ++next) {
       with_constant<wide_chunks>(
           next, [&](int chunk) { stage_words(&sums[chunk * wide_cols / 2], staging_); });
       __syncwarp();
       with_output([&]<class Element>(Element) {
-        scatter_chunk<wide_cols, Sum, Element>(
-            stored_output(), {corner_.inner + (next * wide_cols), corner_.outer, corner_.layer},
-            staging_, lane_);
+        scatter_chunk<wide_cols, Sum, Element>(stored_output(), corner_at(next * wide_cols),
+                                               staging_, lane_);
       });
       __syncwarp();
     }

@@ -187,7 +187,7 @@ Rows rows_of(const void* data, const Matrix& matrix) {
           .count = static_cast<unsigned>(matrix.outer)};
 }
 
-class Gemv final : public Gemm {
+class Gemv final : public StandbyGemm {
  public:
   Gemv(const GemmProblem& problem, const GemvPlan& plan)
       : problem_(problem), plan_(plan), kernel_(kernel_for(problem.input)) {
@@ -199,8 +199,8 @@ class Gemv final : public Gemm {
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return 0; }
 
-  void launch(const GemmOperands& operands, void* /*workspace*/,
-              cudaStream_t stream) const override {
+  void launch_if(const std::uint32_t* /*wanted*/, const GemmOperands& operands, void* /*workspace*/,
+                 cudaStream_t stream) const override {
     const Output output = output_of(problem_, operands);
     const GemvParams params{
         .matrix = rows_of(plan_.swapped ? operands.a : operands.b, plan_.matrix),
@@ -222,7 +222,7 @@ class Gemv final : public Gemm {
 
 }  // namespace
 
-std::unique_ptr<Gemm> make_gemm(const GemmProblem& problem, const GemvPlan& plan) {
+std::unique_ptr<StandbyGemm> make_gemm(const GemmProblem& problem, const GemvPlan& plan) {
   return std::make_unique<Gemv>(problem, plan);
 }
 

@@ -21,9 +21,9 @@ std::optional<GemvPlan> plan_gemv(const GemmProblem& problem, const Hardware& ha
   GemvPlan plan{
       .swapped = problem.n < problem.m, .matrix = matrix_b(problem), .vectors = matrix_a(problem)};
   if (plan.swapped) std::swap(plan.matrix, plan.vectors);
-  const std::optional<Math> math = math_of(problem);
+  const Math math = math_of(problem);
   // Hopper has no `mma` for fp8.
-  if (!is_plain(problem) || !math || math == Math::fp16_narrow || is_fp8(problem.input) ||
+  if (!is_plain(problem) || is_wide(math) || math == Math::fp16_narrow || is_fp8(math) ||
       plan.vectors.outer > gemv_most_vectors || !has_whole_vectors(plan.matrix) ||
       !has_whole_vectors(plan.vectors) || problem.batch > most_batch ||
       std::max({plan.matrix.outer, problem.lda, problem.ldb}) > most_extent) {

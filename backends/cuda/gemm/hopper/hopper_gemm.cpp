@@ -20,10 +20,21 @@ namespace matdyno::cuda::hopper {
 namespace {
 
 /// In the order of `Math`.
-constexpr std::array finders{
-    &find_kernel<Math::bf16>, &find_kernel<Math::fp16>,          &find_kernel<Math::fp16_narrow>,
-    &find_kernel<Math::tf32>, &find_kernel<Math::e4m3>,          &find_kernel<Math::e4m3_promoted>,
-    &find_kernel<Math::e5m2>, &find_kernel<Math::e5m2_promoted>, &find_kernel<Math::int8>};
+constexpr auto finders = std::to_array<const void* (*)(Tile)>(
+    {&find_kernel<Math::bf16>, &find_kernel<Math::fp16>, &find_kernel<Math::fp16_narrow>,
+     &find_kernel<Math::tf32>, &find_kernel<Math::e4m3>, &find_kernel<Math::e4m3_promoted>,
+     &find_kernel<Math::e5m2>, &find_kernel<Math::e5m2_promoted>, &find_kernel<Math::int8>, nullptr,
+     &find_kernel<Math::fp32>, &find_kernel<Math::fp64>});
+
+Squares squares_to_turn(const Plan& plan) {
+  const Tile tile = plan.variant.tile;
+  const bool by_fma = tile.form == Form::fma;
+  const bool rows = by_fma && plan.row_operand.loaded().k_major;
+  const bool cols = by_fma ? plan.col_operand.loaded().k_major : plan.variant.turns_cols;
+  if (!rows && !cols) return {};
+  const int side = depth_of(plan.math);
+  return {rows ? 0 : tile.rows / side, (tile.rows + (cols ? tile.cols : 0)) / side};
+}
 
 const void* load_kernel(Math math, Tile tile, bool plain = true) {
   const void* kernel =
@@ -31,12 +42,21 @@ const void* load_kernel(Math math, Tile tile, bool plain = true) {
   return gpu::allow_shared_bytes(kernel, max_shared_bytes);
 }
 
-class HopperGemm final : public Gemm {
+bool takes_short_way(const GemmProblem& p, const Plan& plan) {
+  const Type usual = is_fp8(p.input) ? Type::bf16 : p.input;
+  if (plan.variant.parts > 1 || plan.variant.splits > 1 || p.output != usual || p.beta != 0)
+    return false;
+  if (!plan.is_layer) return p.alpha == 1 && p.scaling == Scaling::none;
+  if (is_fp8(p.input)) return p.activation == Activation::none;
+  return p.activation == Activation::gelu || p.activation == Activation::silu;
+}
+
+class HopperGemm final : public StandbyGemm {
  public:
   HopperGemm(const GemmProblem& problem, const Plan& plan)
       : problem_(problem),
         plan_(plan),
-        kernel_(load_kernel(plan.math, plan.variant.tile, is_plain(problem))) {
+        kernel_(load_kernel(plan.math, plan.variant.tile, !plan.is_layer)) {
     if (problem.groups > 0) load_group_kernel();
     if (plan.variant.splits > 1) load_reduce_kernel(problem.output);
   }
@@ -45,13 +65,14 @@ class HopperGemm final : public Gemm {
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return plan_.workspace_bytes; }
 
-  void launch(const GemmOperands& operands, void* workspace, cudaStream_t stream) const override {
+  void launch_if(const std::uint32_t* wanted, const GemmOperands& operands, void* workspace,
+                 cudaStream_t stream) const override {
     auto* const scratch = static_cast<std::byte*>(workspace);
     const Output output = output_of(problem_, operands);
     const int splits = plan_.variant.splits;
-    if (splits == 1) return multiply(operands, output, scratch, stream);
+    if (splits == 1) return multiply(operands, output, {scratch, stream, wanted});
 
-    const Type sum_type = is_integer(output.type) ? Type::int32 : Type::fp32;
+    const Type sum_type = size_of(output.type) == 2 ? Type::fp32 : output.type;
     const Output sums{
         .d = scratch + plan_.sums_offset,
         .d_strides = {.row = plan_.partials.line_stride, .layer = plan_.partials.layer_stride},
@@ -60,11 +81,18 @@ class HopperGemm final : public Gemm {
         .cols = static_cast<int>(plan_.partials.line_stride),
         .type = sum_type,
         .alpha = scale_bits(1, sum_type)};
-    multiply(operands, sums, scratch, stream);
-    reduce({sums.d, sums.d_strides, splits, static_cast<int>(problem_.batch)}, output, stream);
+    multiply(operands, sums, {scratch, stream, wanted});
+    reduce({sums.d, sums.d_strides, splits, static_cast<int>(problem_.batch), wanted}, output,
+           stream);
   }
 
  private:
+  struct Call {
+    std::byte* scratch;
+    cudaStream_t stream;
+    const std::uint32_t* wanted;
+  };
+
   /// How an operand is fetched: a tile takes `tile_extent` lines of each of its `parts`, in boxes
   /// of `lines`.
   struct Cut {
@@ -72,20 +100,23 @@ class HopperGemm final : public Gemm {
   };
 
   static Cut cut_of(const Operand& operand, int parts, int extent, int sharers) {
+    const Matrix& matrix = operand.loaded();
     return {parts, extent / parts,
-            (operand.loaded().k_major ? extent / parts : panel_side) / sharers};
+            (matrix.k_major ? extent / parts : line_bytes / matrix.element_bytes) / sharers};
   }
 
   /// Repacks the operand if need be, and describes the slice that each of its sharers fetches.
-  Input prepare(const Operand& operand, const void* data, Cut cut, std::byte* scratch,
-                cudaStream_t stream) const {
+  Input prepare(const Operand& operand, const void* data, Cut cut, const Call& call) const {
     if (operand.repacked) {
-      repack(data, operand.given, scratch + operand.offset, *operand.repacked, stream);
-      data = scratch + operand.offset;
+      std::byte* const copy = call.scratch + operand.offset;
+      repack(data, operand.given, copy, *operand.repacked, call.stream,
+             {.word = call.wanted, .starts_early = true});
+      data = copy;
     }
     const Matrix& matrix = operand.loaded();
+    const bool swizzled = matrix.k_major || plan_.math != Math::fp32;
     const auto map_of = [&](int lines) {
-      return make_tensor_map(data, matrix, {line_bytes / matrix.element_bytes, lines},
+      return make_tensor_map(data, matrix, {line_bytes / matrix.element_bytes, lines, swizzled},
                              plan_.math == Math::tf32);
     };
     const int extent = static_cast<int>(matrix.k_major ? matrix.outer : matrix.inner) / cut.parts;
@@ -97,13 +128,14 @@ class HopperGemm final : public Gemm {
             .tile_extent = cut.tile_extent,
             .slice_lines = lines,
             .prefetch_depth = operand.prefetch_depth,
+            .prefetch_spacing = operand.prefetch_spacing,
             .k_major = matrix.k_major,
             .batched = matrix.layers > 1,
             .streamed = operand.streamed};
   }
 
-  void multiply(const GemmOperands& operands, const Output& output, std::byte* scratch,
-                cudaStream_t stream) const {
+  void multiply(const GemmOperands& operands, const Output& output, const Call& call) const {
+    const auto [scratch, stream, wanted] = call;
     const Variant& variant = plan_.variant;
     const Tile tile = variant.tile;
     Cut rows = cut_of(plan_.row_operand, 1, variant.rows(), variant.cluster_cols);
@@ -112,23 +144,31 @@ class HopperGemm final : public Gemm {
                             tile.cols, variant.cluster_rows);
     // A plain product's kernel takes only the front of it.
     LayerParams params;
-    params.inputs[0] = prepare(plan_.row_operand, variant.swapped ? operands.b : operands.a, rows,
-                               scratch, stream);
-    params.inputs[1] = prepare(plan_.col_operand, variant.swapped ? operands.a : operands.b, cols,
-                               scratch, stream);
+    params.inputs[0] =
+        prepare(plan_.row_operand, variant.swapped ? operands.b : operands.a, rows, call);
+    params.inputs[1] =
+        prepare(plan_.col_operand, variant.swapped ? operands.a : operands.b, cols, call);
     params.schedule = plan_.schedule;
     params.tuning = plan_.tuning;
+    params.to_turn = squares_to_turn(plan_);
+    params.wanted = wanted;
+    params.k = static_cast<int>(problem_.k);
     params.exchange = {scratch + plan_.sums_offset, reinterpret_cast<std::uint32_t*>(scratch)};
     set_output(params, variant.swapped ? transposed(output) : output,
                problem_.batch * variant.splits, tile);
-    const bool plain = is_plain(problem_);
+    params.takes_short_way = params.output_is_aligned && takes_short_way(problem_, plan_);
+    const bool plain = !plan_.is_layer;
+    if (plain && problem_.scaling == Scaling::tensor) {
+      params.tensor_scales[0] = operands.scale_a;
+      params.tensor_scales[1] = operands.scale_b;
+    }
     if (!plain) add_layer(params, problem_, plan_, operands, scratch, stream);
 
-    const dim3 cluster(variant.cluster_rows, variant.cluster_cols);
+    const dim3 cluster(variant.cluster_rows, variant.cluster_cols, variant.parts);
     const gpu::CudaLaunch launch{
-        .grid = dim3(plan_.schedule.workers * cluster.x, cluster.y),
+        .grid = dim3(plan_.schedule.workers * cluster.x, cluster.y, cluster.z),
         .threads = dim3(plain ? tile.threads() : layer_threads(tile)),
-        .shared_bytes = room_of(problem_, plan_.math, tile, plan_.tuning.stages).end,
+        .shared_bytes = room_of(problem_, plan_, plan_.tuning.stages).end,
         .cluster = cluster,
         .starts_early = true};
     launch.run(kernel_, stream, params);
@@ -153,14 +193,14 @@ std::optional<Hardware> current_hardware() {
                                  .starts_early = true};
     return launch.resident_clusters(load_kernel(Math::bf16, tile));
   };
-  const double transfers_per_s = 2e3 * current_attribute(cudaDevAttrMemoryClockRate);
   return Hardware{.sms = current_attribute(cudaDevAttrMultiProcessorCount),
                   .pairs = clusters_of(2),
+                  .triples = clusters_of(3),
                   .quads = clusters_of(4),
+                  .sextets = clusters_of(6),
                   .octets = clusters_of(8),
                   .l2_bytes = static_cast<double>(current_attribute(cudaDevAttrL2CacheSize)),
-                  .memory_bytes_per_s =
-                      transfers_per_s * current_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8};
+                  .memory_bytes_per_s = peak_memory_bytes_per_s()};
 }
 
 bool accepts(const Plan& plan, const GemmOperands& operands) {
@@ -175,7 +215,7 @@ bool accepts(const GemvPlan& /*plan*/, const GemmOperands& operands) {
   return is_aligned(operands.a) && is_aligned(operands.b);
 }
 
-std::unique_ptr<Gemm> make_gemm(const GemmProblem& problem, const Plan& plan) {
+std::unique_ptr<StandbyGemm> make_gemm(const GemmProblem& problem, const Plan& plan) {
   return std::make_unique<HopperGemm>(problem, plan);
 }
 

@@ -5,7 +5,7 @@
 
 #include "backends/cuda/gemm/hopper/gemv_plan.hpp"
 #include "backends/cuda/gemm/hopper/plan.hpp"
-#include "matdyno/cuda_gemm.hpp"
+#include "backends/cuda/gemm/standby.hpp"
 
 namespace matdyno::cuda::hopper {
 
@@ -17,7 +17,7 @@ bool accepts(const Plan& plan, const GemmOperands& operands);
 bool accepts(const GemvPlan& plan, const GemmOperands& operands);
 
 /// Its `launch` takes the operands that the plan `accepts`.
-std::unique_ptr<Gemm> make_gemm(const GemmProblem& problem, const Plan& plan);
-std::unique_ptr<Gemm> make_gemm(const GemmProblem& problem, const GemvPlan& plan);
+std::unique_ptr<StandbyGemm> make_gemm(const GemmProblem& problem, const Plan& plan);
+std::unique_ptr<StandbyGemm> make_gemm(const GemmProblem& problem, const GemvPlan& plan);
 
 }  // namespace matdyno::cuda::hopper

@@ -7,9 +7,9 @@
 #include "backends/cuda/gemm/hopper/config.cuh"
 #include "backends/cuda/gemm/hopper/epilogue.cuh"
 #include "backends/cuda/gemm/hopper/exchange.cuh"
-#include "backends/cuda/gemm/hopper/kernels.hpp"
 #include "backends/cuda/gemm/hopper/multiply.cuh"
 #include "backends/cuda/gemm/hopper/producer.cuh"
+#include "backends/cuda/gemm/hopper/turner.cuh"
 
 namespace matdyno::cuda::hopper {
 
@@ -23,15 +23,10 @@ struct NoLayer {
 template <class Layer>
 constexpr bool is_layer = !std::is_same_v<Layer, NoLayer>;
 
-template <class C>
-class LayerEpilogue;
-template <class C>
-class LayerMultiplier;
-
 /// One warp's part in a `Work`.
 struct Share {
   Role role;
-  int piece, blocks;
+  int piece, first_block, blocks;
   Corner corner;
   int meeting;  ///< After how many k-blocks the warpgroups meet, if they do. See `Tuning::lag`.
   bool last;
@@ -40,21 +35,24 @@ struct Share {
 template <class C, class Layer = NoLayer>
 __device__ auto find_share(const typename Layer::Params& params, const Seat& seat, int turn,
                            int warp) {
-  const auto work = params.work(seat.worker, turn);
+  const auto work = params.work(seat.worker, turn, seat.part);
   const bool last = params.is_last(seat.worker, turn);
   // A warp beyond the rows in use is put past the output's edge, where nothing is stored.
   const int rows = params.inputs[0].tile_extent;
-  const int row = warp * warp_rows < rows ? (seat.tile_row(work.row) * rows) + (warp * warp_rows)
-                                          : params.output.rows;
+  const int row = C::first_row(warp) < rows ? (seat.tile_row(work.row) * rows) + C::first_row(warp)
+                                            : params.output.rows;
   const int lag = params.tuning.lag;
   // In a tile shallower than the ring, the first warpgroup could come to two meetings in a row.
-  const bool meets = C::rows == 128 && lag > 0 && work.k_count >= params.tuning.stages;
-  const Share share{.role = work.role,
-                    .piece = work.piece,
-                    .blocks = work.k_count,
-                    .corner = {seat.tile_col(work.col) * C::cols, row, work.layer},
-                    .meeting = meets ? work.k_count - (warp < group_warps ? 0 : lag) : -1,
-                    .last = last};
+  const bool meets =
+      C::consumer_warps == 2 * group_warps && lag > 0 && work.k_count >= params.tuning.stages;
+  const Share share{
+      .role = work.role,
+      .piece = work.piece,
+      .first_block = work.k_begin,
+      .blocks = work.k_count,
+      .corner = {(seat.tile_col(work.col) * C::cols) + C::first_col(warp), row, work.layer},
+      .meeting = meets ? work.k_count - (warp < group_warps ? 0 : lag) : -1,
+      .last = last};
   if constexpr (is_layer<Layer>) {
     return Layer::fit(share, params, seat, work, warp);
   } else {
@@ -62,18 +60,28 @@ __device__ auto find_share(const typename Layer::Params& params, const Seat& sea
   }
 }
 
+template <int Count>
+__device__ void apply_tensor_scales(float (&sums)[Count], const Params& params) {
+  if (params.tensor_scales[0] == nullptr) return;
+  const float factor = *params.tensor_scales[0] * *params.tensor_scales[1];
+#pragma unroll
+  for (float& sum : sums) sum *= factor;
+}
+
 /// Consumers read and write global memory only after the producers' data has come, so they need
 /// not wait for earlier kernels themselves.
 template <class C, class Layer = NoLayer>
 __device__ __forceinline__ void consume(const typename Layer::Params& params, const Seat& seat,
                                         Address shared, int warp, int lane) {
-  std::conditional_t<is_layer<Layer>, LayerMultiplier<C>, Multiplier<C>> multiplier(
-      params, Ring<C>(shared, params.tuning.stages), warp, lane, seat.size());
-  using Out = std::conditional_t<is_layer<Layer>, LayerEpilogue<C>, Epilogue<C>>;
+  using Loop = C::template MainLoop<C>;
+  using Out = C::template WayOut<C>;
+  Loop multiplier(params, Ring<C>(shared, params.tuning), seat, warp, lane);
   // The last k-block hides a tile's chores, but a promoted one has ended when `start` returns.
   constexpr bool looks_ahead_early = is_layer<Layer> && is_promoted(C::math);
   Out epilogue(params, shared, warp, lane);
   Layer layer(params, shared, warp);
+  if (is_fp8(C::math) && warp < 2 && params.tensor_scales[0] != nullptr)
+    prefetch_line(params.tensor_scales[warp]);
   int turn = seat.worker;
   auto next = find_share<C, Layer>(params, seat, turn, warp);
   const auto find_next = [&] {
@@ -96,7 +104,8 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
     }
     if (share.role != Role::helper) epilogue.expect(share.corner);
 
-    typename Multiplier<C>::Words words;
+    typename Loop::Words words;
+    multiplier.prepare(share.first_block, share.corner);
     multiplier.start(words, share.blocks, [&](int issued) {
       if constexpr (Out::takes_steps) epilogue.step(share.corner);
       if (issued == share.meeting) meet_other_warpgroup(warp >= group_warps);
@@ -110,6 +119,17 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
     typename C::Sums sums;
     multiplier.finish(words, sums);
 
+    if constexpr (Out::has_short_way) {
+      if (params.takes_short_way && share.role == Role::whole) {
+        if constexpr (is_layer<Layer>) {
+          layer.scale_and_add_bias(sums);
+          epilogue.take_shortly(sums, share.corner, share.row_end);
+        } else {
+          epilogue.take_shortly(sums, share.corner);
+        }
+        continue;
+      }
+    }
     if (share.role == Role::helper) {
       Slot<C>(params.exchange, seat, share.piece, warp, lane).send(sums);
       epilogue.hold_nothing();
@@ -120,30 +140,42 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
     for (int part = 0; part < pieces; ++part) {
       Slot<C>(params.exchange, seat, share.piece + part, warp, lane).add_to(sums);
     }
+    if (seat.parts > 1 &&
+        !join_parts<C>(sums, seat, shared + C::stages_offset, epilogue.spare_word(), warp,
+                       share.corner.outer < params.output.rows)) {
+      if constexpr (is_layer<Layer>) layer.pass(share);
+      epilogue.hold_nothing();
+      continue;
+    }
     if constexpr (is_layer<Layer>) {
       layer.scale_and_add_bias(sums);
       epilogue.take(sums, share.corner, share.row_end);
     } else {
+      if constexpr (is_fp8(C::math)) apply_tensor_scales(sums, params);
       epilogue.take(sums, share.corner);
     }
   }
   epilogue.close();
 }
 
-/// A persistent block: consumer warpgroups of 64 rows each, then a producer warp for each operand.
-template <class C, class Layer = NoLayer, class S = Slice>
+/// A persistent block: consumer warpgroups, any turners, then a producer warp for each operand.
+template <class C, class Layer = NoLayer, class S = Slice<C::block_depth>>
 __global__ void __launch_bounds__(C::threads, C::blocks_per_sm)
-    wgmma_gemm(const __grid_constant__ typename Layer::Params params) {
+    ring_gemm(const __grid_constant__ typename Layer::Params params) {
   extern __shared__ __align__(1024) std::byte shared_memory[];
   const auto shared = static_cast<Address>(__cvta_generic_to_shared(shared_memory));
   // The shuffle shows the compiler that the whole warp has the same number.
   const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / warp_threads), 0);
   const int lane = static_cast<int>(threadIdx.x % warp_threads);
   const Seat seat = find_seat();
-  const Ring<C> ring(shared, params.tuning.stages);
+  const Ring<C> ring(shared, params.tuning);
   if constexpr (is_layer<Layer>) {
     if (!Layer::has_work(params, seat)) return;
   }
+  if constexpr (is_wide(C::math)) {
+    if (is_called_off(params.wanted)) return;
+  }
+  constexpr int first_producer = C::consumer_warps + C::turner_warps;
 
   if (warp < C::consumer_warps) {
     if constexpr (is_layer<Layer>) {
@@ -155,36 +187,22 @@ __global__ void __launch_bounds__(C::threads, C::blocks_per_sm)
     sync_cluster(seat);
     if constexpr (C::trades_registers) grow_registers<C::consumer_registers>();
     consume<C, Layer>(params, seat, shared, warp, lane);
+  } else if (warp < first_producer) {
+    if constexpr (C::turner_warps > 0) {
+      sync_cluster(seat);
+      if constexpr (C::trades_registers) shrink_registers<C::turner_registers>();
+      turn_stages(params, seat, ring, warp - C::consumer_warps, lane);
+    }
   } else {
     Producer<C, typename Layer::Params, S> producer(params, seat, ring, warp % 2 == 0);
     sync_cluster(seat);
     if constexpr (C::trades_registers) shrink_registers<C::producer_registers>();
-    if (warp < C::consumer_warps + producer_warps && elect_one()) producer.run();
+    if (warp < first_producer + producer_warps && elect_one()) producer.run();
     if constexpr (is_layer<Layer>) {
-      if (warp == C::consumer_warps + producer_warps)
+      if (warp == first_producer + producer_warps)
         Layer::load_scales_and_bias(params, seat, ring, shared);
     }
   }
-}
-
-template <Math M, std::size_t Index = 0>
-const void* search_tiles(Tile tile) {
-  if constexpr (Index == tiles.size()) {
-    return nullptr;
-  } else {
-    constexpr Tile built = tiles[Index];
-    if constexpr (is_built(M, built)) {
-      if (tile == built) {
-        return reinterpret_cast<const void*>(&wgmma_gemm<Config<M, built.rows, built.cols>>);
-      }
-    }
-    return search_tiles<M, Index + 1>(tile);
-  }
-}
-
-template <Math M>
-const void* find_kernel(Tile tile) {
-  return search_tiles<M>(tile);
 }
 
 }  // namespace matdyno::cuda::hopper

@@ -12,12 +12,13 @@ namespace matdyno::cuda::hopper {
 template <Math M>
 const void* find_kernel(Tile tile);
 
-/// Partial products, one layer for each batch entry and split. Rows are padded to 16 bytes.
+/// Partial products, one layer for each batch entry and split. Rows are padded to four sums.
 struct Partials {
   const void* sums = nullptr;
   Strides strides;
   int splits = 1;
   int batch = 1;
+  const std::uint32_t* wanted = nullptr;  ///< See `Params`.
 };
 
 /// Call it before `reduce`, on the same device.

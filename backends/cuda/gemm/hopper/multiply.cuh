@@ -11,21 +11,20 @@ namespace matdyno::cuda::hopper {
 
 /// The main loop of a consumer warp, whose warpgroup multiplies 64 of the tile's rows.
 template <class C>
-class Multiplier {
+class Multiplier : public RingReader<C> {
  public:
-  __device__ Multiplier(const Params& params, Ring<C> ring, int warp, int lane, int cluster_size)
-      : params_(params),
-        ring_(ring),
-        row_offset_(warp / group_warps * panel_bytes),
-        lane_(lane),
-        signals_(lane < cluster_size) {}
+  __device__ Multiplier(const Params& params, Ring<C> ring, const Seat& seat, int warp, int lane)
+      : RingReader<C>(ring, seat, lane),
+        params_(params),
+        row_offset_(warp / group_warps * panel_bytes) {}
 
   /// The sums as the matrix unit holds them.
   using Words = std::uint32_t[C::math == Math::fp16_narrow ? C::sum_count / 2 : C::sum_count];
 
+  __device__ static void prepare(int /*first_block*/, Corner /*corner*/) {}
+
   /// Sums the ring's next `blocks` k-blocks, of which the last is still in flight on return.
-  /// `meanwhile(issued)` is called once the first is, and returns how many to issue before its next
-  /// call.
+  /// For `meanwhile`, see `with_pauses`.
   template <class Meanwhile>
   __device__ void start(Words& words, int blocks, Meanwhile meanwhile) {
 #pragma unroll
@@ -58,13 +57,13 @@ class Multiplier {
   }
 
  protected:
-  static constexpr Address no_stage = 0;
+  using RingReader<C>::ring_, RingReader<C>::release, RingReader<C>::no_stage;
 
   template <class Visit>
   __device__ void with_majors(Visit visit) const {
     if constexpr (is_16_bit(C::math)) {
       const bool rows = !C::transposes_rows || params_.inputs[0].k_major;
-      if constexpr (C::cols % panel_side == 0) {
+      if constexpr (C::takes_col_panels) {
         if (!params_.inputs[1].k_major) {
           return rows ? visit.template operator()<true, false>()
                       : visit.template operator()<false, false>();
@@ -78,22 +77,15 @@ class Multiplier {
   /// Keeps one k-block in flight while it waits for the one before, whose stage it then frees.
   template <bool RowsKMajor, bool ColsKMajor, class Meanwhile>
   __device__ void run_chained(Words& words, int blocks, Meanwhile meanwhile) {
-    int issued = 0;
-    int pause = 1;
-#pragma unroll 1
-    do {
-#pragma unroll 1
-      do {
-        wait_for_stage();
-        wgmma_block<C::math, RowsKMajor, ColsKMajor>(words, ring_.rows() + row_offset_,
-                                                     ring_.cols(), true);
-        wgmma_wait<1>();
-        release(previous_);
-        previous_ = ring_.empty();
-        ring_.advance();
-      } while (++issued < pause);
-      pause = meanwhile(issued);
-    } while (issued < blocks);
+    with_pauses(blocks, meanwhile, [&] {
+      wait_for_stage();
+      wgmma_block<C::math, RowsKMajor, ColsKMajor>(words, ring_.rows() + row_offset_, ring_.cols(),
+                                                   true);
+      wgmma_wait<1>();
+      release(previous_);
+      previous_ = ring_.empty();
+      ring_.advance();
+    });
   }
 
   __device__ void wait_for_stage() {
@@ -109,22 +101,23 @@ class Multiplier {
   /// While this warpgroup adds, the other has the matrix unit.
   __device__ void run_promoted(Words& totals, int blocks) {
 #pragma unroll 1
-    for (int block = 0; block < blocks; ++block, ring_.advance()) {
+    for (int block = 0; block < blocks; ++block) {
       Words words;
       ring_.wait_until_full();
       wgmma_block<C::math, true, true>(words, ring_.rows() + row_offset_, ring_.cols(), false);
-      wgmma_finish(words);
-      release(ring_.empty());
-#pragma unroll
-      for (int i = 0; i < C::sum_count; ++i) {
-        totals[i] = __float_as_uint(__uint_as_float(totals[i]) + __uint_as_float(words[i]));
-      }
+      promote(words, totals);
     }
   }
 
-  /// Lane i tells the cluster's block i.
-  __device__ void release(Address empty) const {
-    barrier_arrive_at(empty, lane_, signals_ && empty != no_stage);
+  /// Ends the k-block in flight.
+  __device__ void promote(Words& words, Words& totals) {
+    wgmma_finish(words);
+    release(ring_.empty());
+#pragma unroll
+    for (int i = 0; i < C::sum_count; ++i) {
+      totals[i] = __float_as_uint(__uint_as_float(totals[i]) + __uint_as_float(words[i]));
+    }
+    ring_.advance();
   }
 
   __device__ void release_previous() {
@@ -133,10 +126,7 @@ class Multiplier {
   }
 
   const Params& params_;
-  Ring<C> ring_;
   int row_offset_;
-  int lane_;
-  bool signals_;
   Address previous_ = no_stage;  ///< The `empty` barrier of the k-block in flight.
 };
 

@@ -24,10 +24,11 @@ struct Output {
   Strides d_strides, c_strides;
   int rows = 0, cols = 0;
   Type type = Type::fp32;
-  std::uint32_t alpha = 0, beta = 0;  ///< The bits of a float, or integers for int8.
+  std::uint64_t alpha = 0, beta = 0;  ///< The bits of values of the sums' type.
 };
 
-inline std::uint32_t scale_bits(double scale, Type output) {
+inline std::uint64_t scale_bits(double scale, Type output) {
+  if (output == Type::fp64) return std::bit_cast<std::uint64_t>(scale);
   if (output == Type::int32) return static_cast<std::uint32_t>(static_cast<std::int64_t>(scale));
   return std::bit_cast<std::uint32_t>(static_cast<float>(scale));
 }
@@ -44,7 +45,7 @@ inline Output output_of(const GemmProblem& problem, const GemmOperands& operands
           .beta = scale_bits(problem.beta, problem.output)};
 }
 
-inline Output transposed(Output output) {
+constexpr Output transposed(Output output) {
   std::swap(output.rows, output.cols);
   std::swap(output.d_strides.row, output.d_strides.col);
   std::swap(output.c_strides.row, output.c_strides.col);

@@ -17,6 +17,7 @@ struct Input {
   int tile_extent = 0;
   int slice_lines = 0;     ///< What each block that shares the operand fetches.
   int prefetch_depth = 0;  ///< k-blocks to ask L2 for while the kernel before is still running.
+  int prefetch_spacing = 1;
   bool k_major = true;
   bool batched = false;   ///< Otherwise one matrix serves the whole batch.
   bool streamed = false;  ///< Read once, so it should leave L2 first.
@@ -28,18 +29,33 @@ struct Exchange {
   std::uint32_t* flags = nullptr;
 };
 
+/// The panels of a stage that turners transpose, counted through both operands.
+struct Squares {
+  int first = 0, end = 0;
+};
+
 struct Params {
   Input inputs[2];  ///< The row operand and the column operand.
   CUtensorMap output_map{};
   Schedule schedule;
   Tuning tuning;
-  bool output_is_aligned =
-      false;  ///< C and D lie along the kernel's rows, in whole 16-byte vectors.
+  /// C and D lie along the kernel's rows, in whole 16-byte vectors.
+  bool output_is_aligned = false;
+  bool transpose_is_aligned = false;  ///< Likewise along its columns.
+  bool stages_transposed = false;     ///< See `Epilogue`.
+  /// The output is of the commonest kind, for which the kernel has a copy of the epilogue without
+  /// branches. Jumps over the other kinds miss the instruction cache, at the end of every tile.
+  bool takes_short_way = false;
   Output output;
   Exchange exchange;
+  Squares to_turn;
+  int k = 0;
+  const float* tensor_scales[2] = {};  ///< Of A and B, if a plain fp8 kernel is to apply them.
+  /// Unless null, the kernel does nothing if earlier kernels leave zero there. Wide types only.
+  const std::uint32_t* wanted = nullptr;
 
-  [[nodiscard]] constexpr Work work(int worker, int turn) const {
-    return schedule.work(worker, turn);
+  [[nodiscard]] constexpr Work work(int worker, int turn, int part) const {
+    return schedule.work(worker, turn, part);
   }
   [[nodiscard]] constexpr bool is_last(int worker, int turn) const {
     return schedule.is_last(worker, turn);

@@ -1,6 +1,7 @@
 #include "backends/cuda/gemm/hopper/plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -15,12 +16,14 @@ namespace {
 constexpr std::int64_t mebibyte = 1 << 20;
 constexpr std::int64_t spare_workspace = 64 * mebibyte;
 constexpr int workspace_alignment = 256;
-constexpr int sum_bytes = 4;
+constexpr int flag_bytes = 4;
 
 /// TMA's coordinates are ints, and the last tile may hang over the edge.
 constexpr std::int64_t most_extent = (std::int64_t{1} << 31) - 2048;
 constexpr int most_box_lines = 256;
 constexpr std::int64_t most_stride_bytes = (std::int64_t{1} << 40) - 1;
+
+int sum_bytes(Math math) { return math == Math::fp64 ? 8 : 4; }
 
 bool suits_tma(const Matrix& matrix) {
   return matrix.has_aligned_lines() && std::max(matrix.line_stride, matrix.layer_stride) <=
@@ -39,9 +42,40 @@ Operand plan_operand(const Matrix& given, bool must_be_k_major) {
 }
 
 /// Each block that shares an operand fetches whole swizzle patterns of eight lines.
-bool can_load(const Operand& operand, int extent, int sharers) {
+bool can_load(const Operand& operand, int extent, int sharers, bool takes_part_panel) {
   if (extent > sharers * most_box_lines) return false;
-  return operand.loaded().k_major ? extent % (8 * sharers) == 0 : extent % panel_side == 0;
+  const Matrix& matrix = operand.loaded();
+  if (matrix.k_major) return extent % (8 * sharers) == 0;
+  const int side = line_bytes / matrix.element_bytes;
+  return (extent % side == 0 || takes_part_panel) && side % (8 * sharers) == 0;
+}
+
+/// Whether the kernel can take an operand that is not k-major.
+bool takes_panels(const Plan& plan, bool of_rows) {
+  if (is_wide(plan.math)) return true;
+  if (is_16_bit(plan.math)) return !of_rows || !plan.is_layer;
+  return of_rows ? plan.variant.tile.is_turned() : plan.variant.turns_cols;
+}
+
+/// Turning an operand is of no use if it must be copied anyway.
+bool turns_what_it_should(const Plan& plan) {
+  const auto is_turned = [](const Operand& operand) {
+    return !operand.repacked && !operand.given.k_major;
+  };
+  const Variant& variant = plan.variant;
+  if (variant.turns_cols &&
+      !(variant.tile.form == Form::turned_both && is_turned(plan.col_operand)))
+    return false;
+  return !variant.tile.is_turned() || is_turned(plan.row_operand);
+}
+
+/// The parts of a cluster are added in the stages. See `join_parts`.
+int stages_to_join(const Plan& plan) {
+  const Tile tile = plan.variant.tile;
+  if (plan.variant.parts == 1) return 0;
+  const int warp_bytes = tile.rows * tile.cols / tile.consumer_warps() * sum_bytes(plan.math);
+  return static_cast<int>(ceil_div(round_up(tile.consumer_warps(), plan.variant.parts) * warp_bytes,
+                                   tile.stage_bytes()));
 }
 
 /// An operand is a stream when it is large and few clusters read each part of it. Returns the bytes
@@ -62,11 +96,10 @@ double mark_stream(Operand& operand, const Operand& other, int readers, std::int
 int count_stages(const GemmProblem& problem, const Plan& plan, double stream_bytes,
                  const Hardware& hardware) {
   constexpr double loaded_latency_s = 2.6e-6;
-  constexpr double fewest = 5;
+  const double fewest = std::max(5, stages_to_join(plan));
   const Variant& variant = plan.variant;
   int most = variant.tile.stages(variant.lean);
-  while (room_of(problem, plan.math, variant.tile, most).end >
-         (variant.lean ? lean_shared_bytes : max_shared_bytes))
+  while (room_of(problem, plan, most).end > (variant.lean ? lean_shared_bytes : max_shared_bytes))
     --most;
   if (stream_bytes == 0) return most;
   const double enough = std::ceil(loaded_latency_s * hardware.memory_bytes_per_s / stream_bytes);
@@ -81,8 +114,14 @@ void plan_prefetch(Plan& plan, double stream_bytes, const Hardware& hardware) {
   const bool sums_cross = variant.shared_tail || variant.splits > 1;
   const double idle_s = sums_cross ? 3e-6 : 1.5e-6;
   for (Operand* operand : {&plan.row_operand, &plan.col_operand}) {
-    if (!operand->read_once) continue;
+    // Neighbours share the cache lines of such panels, and would lose those that came early.
+    const Matrix& matrix = operand->loaded();
+    const bool shares_lines =
+        !matrix.k_major && matrix.line_stride * matrix.element_bytes % line_bytes != 0;
+    if (!operand->read_once || shares_lines) continue;
     operand->streamed |= sums_cross;
+    // Memory would idle while a whole ring of hits is multiplied.
+    operand->prefetch_spacing = 4;
     operand->prefetch_depth =
         static_cast<int>(std::lround(idle_s * hardware.memory_bytes_per_s / stream_bytes));
   }
@@ -91,7 +130,7 @@ void plan_prefetch(Plan& plan, double stream_bytes, const Hardware& hardware) {
 /// Spreads a tile's chunks over the next tile's depth.
 int pace_of(const Plan& plan, const GemmProblem& problem) {
   // A layer's steps take longer, and should end well before the tile does.
-  const int slowest_pace = is_plain(problem) ? 4 : 2;
+  const int slowest_pace = plan.is_layer ? 2 : 4;
   const Tile tile = plan.variant.tile;
   const auto chunks =
       static_cast<int>(ceil_div(tile.cols, tile.chunk_cols(size_of(problem.output))));
@@ -102,7 +141,7 @@ int pace_of(const Plan& plan, const GemmProblem& problem) {
 void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
   const Variant& variant = plan.variant;
   const Schedule& schedule = plan.schedule;
-  const std::int64_t workers = schedule.workers;
+  const std::int64_t workers = std::int64_t{schedule.workers} * variant.parts;
   const auto row_tiles = static_cast<int>(
       problem.groups == 0
           ? schedule.rows()
@@ -112,16 +151,29 @@ void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
                   workers * variant.cluster_rows * variant.rows(), hardware) +
       mark_stream(plan.col_operand, plan.row_operand, row_tiles,
                   workers * variant.cluster_cols * variant.tile.cols, hardware);
-  const int stages = count_stages(problem, plan, stream_bytes, hardware);
+  int stages = count_stages(problem, plan, stream_bytes, hardware);
+  // Warpgroups lag only in tiles as deep as the ring, and the wide types' stores need that.
+  if (variant.tile.is_wide() && schedule.k_blocks >= 4 && variant.parts == 1)
+    stages = std::min(stages, schedule.k_blocks);
   const double output_bytes =
       static_cast<double>(problem.m) * problem.n * problem.batch * size_of(problem.output);
+  const bool has_next_tile = schedule.whole_tiles + schedule.shared_tiles > schedule.workers;
+  const bool lags =
+      variant.tile.is_wide() ? has_next_tile : variant.tile.cols >= 128 && variant.parts == 1;
   plan.tuning = {.stages = stages,
-                 .lag = variant.tile.cols >= 128 ? std::min(3, stages - 1) : 0,
+                 .stage_bytes = plan.stage_bytes(),
+                 .lag = lags ? std::min(variant.tile.form == Form::fma ? 1 : 3, stages - 1) : 0,
                  .pace = pace_of(plan, problem),
                  .eager = variant.tile.rows * variant.tile.cols <= 128 * 128,
                  .streamed_output = variant.splits == 1 && 2 * output_bytes > hardware.l2_bytes};
   // Which B comes first is known only when the kernel before has ended.
-  if (problem.groups == 0) plan_prefetch(plan, stream_bytes, hardware);
+  if (problem.groups > 0) return;
+  plan_prefetch(plan, stream_bytes, hardware);
+  // A short launch would spend much of its time waiting for its first k-blocks.
+  const auto bytes =
+      static_cast<double>(plan.row_operand.given.bytes() + plan.col_operand.given.bytes());
+  if (stream_bytes == 0 && 4 * bytes < hardware.l2_bytes && is_bound_by_memory(problem, hardware))
+    plan.row_operand.prefetch_depth = plan.col_operand.prefetch_depth = 2;
 }
 
 std::int64_t sums_bytes(const Plan& plan, const GemmProblem& problem) {
@@ -129,7 +181,7 @@ std::int64_t sums_bytes(const Plan& plan, const GemmProblem& problem) {
   if (problem.groups > 0) return (plan.schedule.whole_tiles + std::int64_t{1}) * vector_bytes;
   if (variant.splits > 1) return plan.partials.packed_bytes();
   return std::int64_t{plan.schedule.pieces()} * variant.cluster_size() * variant.tile.rows *
-         variant.tile.cols * sum_bytes;
+         variant.tile.cols * sum_bytes(plan.math);
 }
 
 void lay_out_workspace(Plan& plan, const GemmProblem& problem) {
@@ -139,7 +191,7 @@ void lay_out_workspace(Plan& plan, const GemmProblem& problem) {
   };
   const int flags =
       plan.schedule.pieces() * plan.variant.cluster_size() * plan.variant.tile.consumer_warps();
-  reserve(std::int64_t{flags} * sum_bytes);
+  reserve(std::int64_t{flags} * flag_bytes);
   plan.sums_offset = reserve(sums_bytes(plan, problem));
   for (Operand* operand : {&plan.row_operand, &plan.col_operand}) {
     if (operand->repacked) operand->offset = reserve(operand->repacked->packed_bytes());
@@ -149,25 +201,45 @@ void lay_out_workspace(Plan& plan, const GemmProblem& problem) {
 }  // namespace
 
 int Hardware::clusters(int size) const {
-  if (size == 1) return sms;
-  if (size == 2) return pairs;
-  return size == 4 ? quads : octets;
+  const std::array by_size{0, sms, pairs, triples, quads, 0, sextets, 0, octets};
+  return size < std::ssize(by_size) ? by_size.at(size) : 0;
+}
+
+int Plan::stage_bytes() const {
+  const Tile tile = variant.tile;
+  if (!is_16_bit(math) || col_operand.loaded().k_major) return tile.stage_bytes();
+  return (tile.rows + static_cast<int>(round_up(tile.cols, panel_side))) * line_bytes;
 }
 
 std::string Variant::name() const {
-  std::string name = "wgmma-" + std::to_string(tile.rows) + "x" + std::to_string(tile.cols);
+  std::string name = !tile.is_wide()          ? "wgmma-"
+                     : tile.form == Form::fma ? "ring-fma-"
+                                              : "ring-mma-";
+  name += std::to_string(tile.rows) + "x" + std::to_string(tile.cols);
   if (cluster_size() > 1) {
     name += "-c" + std::to_string(cluster_rows) + "x" + std::to_string(cluster_cols);
   }
   if (idle_rows > 0) name += "-rows" + std::to_string(rows());
   if (swapped) name += "-swap";
+  if (tile.is_turned()) name += turns_cols ? "-turn2" : "-turn";
+  if (parts > 1) name += "-join" + std::to_string(parts);
   if (splits > 1) name += "-split" + std::to_string(splits);
   if (shared_tail) name += "-tail";
   if (lean) name += "-lean";
   return name;
 }
 
-std::optional<Math> math_of(const GemmProblem& problem) {
+bool is_bound_by_memory(const GemmProblem& p, const Hardware& hardware) {
+  constexpr double top_clock_hz = 1.98e9;
+  const double fma_per_cycle = is_wide(math_of(p)) ? 128 : 4096.0 / size_of(p.input);
+  const double outputs = static_cast<double>(p.m) * p.n * p.batch;
+  const double bytes = static_cast<double>(matrix_a(p).bytes() + matrix_b(p).bytes()) +
+                       (outputs * size_of(p.output));
+  return bytes / hardware.memory_bytes_per_s >
+         outputs * p.k / (fma_per_cycle * hardware.sms * top_clock_hz);
+}
+
+Math math_of(const GemmProblem& problem) {
   switch (problem.input) {
     case Type::bf16:
       return Math::bf16;
@@ -182,21 +254,20 @@ std::optional<Math> math_of(const GemmProblem& problem) {
     case Type::int8:
       return problem.scaling == Scaling::block ? Math::int8_promoted : Math::int8;
     case Type::fp64:
-    case Type::fp32:
-    case Type::int32:
-      break;
+      return Math::fp64;
+    default:
+      return Math::fp32;
   }
-  return std::nullopt;
 }
 
 std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant,
                               const Hardware& hardware) {
-  const std::optional<Math> math = math_of(problem);
+  const Math math = math_of(problem);
   // The producers' multicast masks and `Hardware` reach no further.
   if (variant.cluster_rows > 4 || variant.cluster_size() > 8) return std::nullopt;
-  if (!math ||
-      !(is_plain(problem) ? is_built(*math, variant.tile)
-                          : can_solve_layer(problem, *math, variant)) ||
+  const bool is_layer = !suits_plain_kernels(problem) || !has_kernel(math, variant.tile);
+  if ((is_layer && !can_solve_layer(problem, math, variant)) ||
+      (is_wide(math) && (variant.swapped || variant.idle_rows > 0)) ||
       (variant.lean && !variant.tile.can_be_lean()) ||
       std::max({problem.m, problem.n, problem.k}) > most_extent) {
     return std::nullopt;
@@ -206,7 +277,8 @@ std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant
 
   Plan plan;
   plan.variant = variant;
-  plan.math = *math;
+  plan.math = math;
+  plan.is_layer = is_layer;
   plan.schedule = *schedule;
   plan.needs_aligned_output = needs_aligned_output(problem);
   const bool gated = problem.activation == Activation::swiglu;
@@ -214,20 +286,23 @@ std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant
   const Matrix cols = variant.swapped ? matrix_a(problem) : matrix_b(problem);
   // A box cannot start in the middle of a vector.
   const bool ragged_half = gated && cols.inner / 2 * cols.element_bytes % vector_bytes != 0;
-  plan.row_operand = plan_operand(rows, !is_16_bit(*math) || !is_plain(problem));
-  plan.col_operand = plan_operand(cols, !is_16_bit(*math) || ragged_half);
-  if (!can_load(plan.row_operand, variant.rows(), variant.cluster_cols) ||
-      !can_load(plan.col_operand, variant.tile.cols / (gated ? 2 : 1), variant.cluster_rows)) {
+  plan.row_operand = plan_operand(rows, !takes_panels(plan, true));
+  plan.col_operand = plan_operand(cols, !takes_panels(plan, false) || ragged_half);
+  if (!turns_what_it_should(plan) ||
+      !can_load(plan.row_operand, variant.rows(), variant.cluster_cols, false) ||
+      !can_load(plan.col_operand, variant.tile.cols / (gated ? 2 : 1), variant.cluster_rows,
+                is_16_bit(math) && !is_layer && variant.tile.takes_col_panels())) {
     return std::nullopt;
   }
   tune(plan, problem, hardware);
+  if (plan.tuning.stages < std::max(stages_to_join(plan), 3)) return std::nullopt;
   plan.skips_idle_rows = should_skip_idle_rows(problem, plan);
   if (variant.splits > 1) {
-    const Matrix sums{.element_bytes = sum_bytes,
+    const Matrix sums{.element_bytes = sum_bytes(math),
                       .inner = problem.n,
                       .outer = problem.m,
                       .layers = problem.batch * variant.splits};
-    plan.partials = sums.packed(sums.k_major);
+    plan.partials = sums.packed(sums.k_major, 4 * sums.element_bytes);
   }
 
   lay_out_workspace(plan, problem);

@@ -15,9 +15,8 @@ namespace matdyno::cuda::hopper {
 
 struct Hardware {
   int sms = 0;
-  int pairs = 0;   ///< Clusters of two blocks that can run at once.
-  int quads = 0;   ///< Likewise of four. Clusters cannot span GPCs, so this is below sms / 4.
-  int octets = 0;  ///< Likewise of eight.
+  // The clusters of each size that can run at once. They cannot span GPCs, so some SMs stay idle.
+  int pairs = 0, triples = 0, quads = 0, sextets = 0, octets = 0;
   double l2_bytes = 0;
   double memory_bytes_per_s = 0;
 
@@ -33,9 +32,13 @@ struct Variant {
   bool lean = false;         ///< See `Tile::can_be_lean`.
   /// Rows of the tile left unused, in whole warps, which spreads a skinny product over more SMs.
   int idle_rows = 0;
+  int parts = 1;            ///< Splits k within the cluster, which adds the parts in shared memory.
+  bool turns_cols = false;  ///< See `Form::turned_both`.
 
   [[nodiscard]] int rows() const { return tile.rows - idle_rows; }
+  /// Of one part.
   [[nodiscard]] int cluster_size() const { return cluster_rows * cluster_cols; }
+  [[nodiscard]] int cluster_blocks() const { return cluster_size() * parts; }
   /// Such as "wgmma-128x256-c2x1-tail".
   [[nodiscard]] std::string name() const;
 };
@@ -46,7 +49,7 @@ struct Operand {
   std::size_t offset = 0;  ///< Of the repacked copy, in the workspace.
   bool streamed = false;   ///< Should leave L2 first.
   bool read_once = false;  ///< Large, and fetched by one cluster alone.
-  int prefetch_depth = 0;
+  int prefetch_depth = 0, prefetch_spacing = 1;
 
   [[nodiscard]] const Matrix& loaded() const { return repacked ? *repacked : given; }
 };
@@ -54,6 +57,7 @@ struct Operand {
 struct Plan {
   Variant variant;
   Math math = Math::bf16;
+  bool is_layer = false;  ///< Whether it takes a kernel of layer/.
   Operand row_operand, col_operand;
   Schedule schedule;
   Tuning tuning;
@@ -69,6 +73,8 @@ struct Plan {
   std::size_t workspace_bytes = 0;
 
   double estimated_seconds = 0;  ///< Set by `rank_plans`.
+
+  [[nodiscard]] int stage_bytes() const;
 };
 
 /// Deals out the tiles. Nothing if the variant splits or shares where there is nothing to gain.
@@ -76,18 +82,21 @@ std::optional<Schedule> make_schedule(const GemmProblem& problem, const Variant&
                                       const Hardware& hardware);
 
 struct Sharing {
-  /// An owner adds its pieces one after another, so more than a few seldom gain anything.
-  int most_pieces = 3;
+  int most_pieces = 8;
   /// Sending a piece's sums takes about as long as multiplying this many k-blocks.
   double handover_blocks = 3.5;
+  double adding_blocks = 3;  ///< Likewise for the owner, which adds one piece after another.
 };
 
-/// Cuts pieces so deep that a helper has sent its last just as the owners come to need them. False
-/// if there are none to cut.
+/// Cuts the best number of pieces, so deep that a helper has sent its last just as the owners come
+/// to need them. False if there are none to cut.
 bool share_last_wave(Schedule& schedule, const Sharing& sharing);
 
-/// Nothing for the types that wgmma lacks.
-std::optional<Math> math_of(const GemmProblem& problem);
+/// Whether the problem has so little arithmetic that its operands, such as a layer's weights, will
+/// not be in L2.
+bool is_bound_by_memory(const GemmProblem& problem, const Hardware& hardware);
+
+Math math_of(const GemmProblem& problem);
 
 /// Nothing if the variant cannot solve the problem, or would need more workspace than the size of
 /// A and B plus 64 MiB.

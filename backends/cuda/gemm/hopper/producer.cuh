@@ -18,12 +18,14 @@ struct Sharers {
 __device__ inline Sharers sharers_of_rows(const Seat& seat) {
   // Ranks run down the columns.
   const std::uint32_t first_row = seat.rows == 1 ? 0xff : seat.rows == 2 ? 0x55 : 0x11;
-  const std::uint32_t mask = (first_row & ((1U << seat.size()) - 1)) << seat.row;
+  const std::uint32_t mask = (first_row & ((1U << seat.size()) - 1))
+                             << (seat.first_of_part() + seat.row);
   return {seat.cols, seat.col, static_cast<std::uint16_t>(mask)};
 }
 
 __device__ inline Sharers sharers_of_cols(const Seat& seat) {
-  const std::uint32_t mask = ((1U << seat.rows) - 1) << (seat.col * seat.rows);
+  const std::uint32_t mask = ((1U << seat.rows) - 1)
+                             << (seat.first_of_part() + (seat.col * seat.rows));
   return {seat.rows, seat.row, static_cast<std::uint16_t>(mask)};
 }
 
@@ -31,6 +33,7 @@ __device__ inline Sharers sharers_of_cols(const Seat& seat) {
 ///
 /// TMA is slow to fill in zeros, so lines beyond the operand's edge are left out. The stale data
 /// in their place reaches only sums that are never stored.
+template <int PanelSide = panel_side>
 class Slice {
  public:
   __device__ Slice(const Input& input, Sharers sharers, int position, int batch)
@@ -47,8 +50,8 @@ class Slice {
       bytes_ = extent * line_bytes;
       if (extent < first_line + input.slice_lines) map_ = &input.edge_map;
     } else {
-      boxes_ = (extent + panel_side - 1) / panel_side;
-      bytes_ = boxes_ * panel_bytes;
+      boxes_ = (extent + PanelSide - 1) / PanelSide;
+      bytes_ = boxes_ * PanelSide * line_bytes;
     }
   }
 
@@ -74,7 +77,7 @@ class Slice {
   __device__ void load_boxes(Address stage, Address barrier) const {
 #pragma unroll 1
     for (int box = 0; box < boxes_; ++box) {
-      const Address to = stage + offset_ + (box * panel_bytes);
+      const Address to = stage + offset_ + (box * PanelSide * line_bytes);
       if (sharers_.count == 1) {
         tma_load(to, *map_, corner_of(box), barrier, policy_);
       } else {
@@ -84,7 +87,7 @@ class Slice {
   }
 
   [[nodiscard]] __device__ Corner corner_of(int box) const {
-    return {corner_.inner + (box * panel_side), corner_.outer, corner_.layer};
+    return {corner_.inner + (box * PanelSide), corner_.outer, corner_.layer};
   }
 
   const CUtensorMap* map_;
@@ -96,7 +99,7 @@ class Slice {
 };
 
 /// Keeps one operand's part of the ring full, running ahead of the consumers from tile to tile.
-template <class C, class P = Params, class S = Slice>
+template <class C, class P = Params, class S = Slice<>>
 class Producer {
  public:
   /// Needs no barriers, so it overlaps their creation.
@@ -126,8 +129,7 @@ class Producer {
     load_job();
     while (!job_.last) {
       turn_ = schedule_.next_turn(seat_.worker, turn_);
-      // Every other wave runs backward, and so begins with what the last one left in L2.
-      step_ = -step_;
+      if constexpr (C::alternates) step_ = -step_;
       job_ = plan_job();
       load_job();
     }
@@ -151,23 +153,22 @@ class Producer {
   }
 
   [[nodiscard]] __device__ Job plan_job() const {
-    const auto work = turns().work(seat_.worker, turn_);
+    const auto work = turns().work(seat_.worker, turn_, seat_.part);
     const int position = of_rows_ ? seat_.tile_row(work.row) : seat_.tile_col(work.col);
     S slice(input_, sharers_, position, work.batch);
-    if constexpr (!std::is_same_v<S, Slice>) slice.fit(params_, seat_, work, of_rows_);
+    if constexpr (!std::is_same_v<P, Params>) slice.fit(params_, seat_, work, of_rows_);
     slice.advance((work.k_begin + (step_ < 0 ? work.k_count - 1 : 0)) * C::block_depth);
     return {slice, work.k_count, turns().is_last(seat_.worker, turn_)};
   }
 
   /// L2 is coherent, so it may fetch data that an earlier kernel has yet to overwrite.
   __device__ void prefetch() const {
-    // Memory would idle while a whole ring of hits is multiplied.
-    constexpr int spacing = 4;
     S slice = job_.slice;
 #pragma unroll 1
-    for (int left = min(job_.blocks / spacing, input_.prefetch_depth); left > 0; --left) {
+    for (int left = min(job_.blocks, input_.prefetch_depth * input_.prefetch_spacing);
+         left >= input_.prefetch_spacing; left -= input_.prefetch_spacing) {
       slice.prefetch();
-      slice.advance(spacing * step_);
+      slice.advance(input_.prefetch_spacing * step_);
     }
   }
 

@@ -18,12 +18,16 @@ __device__ inline bool elect_one() {
   return elected != 0;
 }
 
-/// Where a block stands: `worker` numbers its cluster, and the rest places it there.
+/// Where a block stands: `worker` numbers its cluster, and the rest places it there. A cluster may
+/// have several `parts`, which each take their share of k.
 struct Seat {
-  int worker, row, col, rows, cols;
+  int worker, row, col, part, rows, cols, parts;
 
+  /// Within the part.
   [[nodiscard]] __device__ int rank() const { return row + (col * rows); }
   [[nodiscard]] __device__ int size() const { return rows * cols; }
+  /// The number in the cluster of the part's first block.
+  [[nodiscard]] __device__ int first_of_part() const { return part * size(); }
   /// From the cluster's place in the output to the block's, both in their own tiles.
   [[nodiscard]] __device__ int tile_row(int cluster_row) const {
     return (cluster_row * rows) + row;
@@ -40,6 +44,8 @@ __device__ inline Seat find_seat() {
   asm("mov.u32 %0, %%cluster_ctaid.y;" : "=r"(seat.col));
   asm("mov.u32 %0, %%cluster_nctaid.x;" : "=r"(seat.rows));
   asm("mov.u32 %0, %%cluster_nctaid.y;" : "=r"(seat.cols));
+  asm("mov.u32 %0, %%cluster_ctaid.z;" : "=r"(seat.part));
+  asm("mov.u32 %0, %%cluster_nctaid.z;" : "=r"(seat.parts));
   return seat;
 }
 
@@ -48,14 +54,19 @@ __device__ inline void publish_barriers() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
+/// Waits for all threads of the cluster that have not ended.
+__device__ inline void meet_cluster() {
+  asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::
+                   : "memory");
+}
+
 /// Every warp of the cluster calls it once, from wherever its role has taken it.
 __device__ inline void sync_cluster(const Seat& seat) {
   if (seat.size() == 1) {
     asm volatile("bar.sync 0;" ::: "memory");
     return;
   }
-  asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::
-                   : "memory");
+  meet_cluster();
 }
 
 /// Returns when the stream's earlier kernels have ended and their writes are visible.
@@ -65,6 +76,15 @@ __device__ inline void wait_for_earlier_kernels() {
 
 __device__ inline void let_next_kernel_start() {
   asm volatile("griddepcontrol.launch_dependents;");
+}
+
+/// See `Params::wanted`.
+__device__ inline bool is_called_off(const std::uint32_t* wanted) {
+  if (wanted == nullptr) return false;
+  let_next_kernel_start();
+  wait_for_earlier_kernels();
+  // The vote shows the compiler that the warp stays together.
+  return __all_sync(~0U, __ldcg(wanted) == 0) != 0;
 }
 
 template <int Count>
@@ -85,6 +105,8 @@ __device__ inline void meet_other_warpgroup(bool waits) {
     asm volatile("bar.arrive 1, 256;");
   }
 }
+
+__device__ inline void meet_other_turners() { asm volatile("bar.sync 2, 128;" ::: "memory"); }
 
 __device__ inline void barrier_init(Address barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
@@ -110,6 +132,23 @@ __device__ inline void barrier_wait(Address barrier, std::uint32_t parity) {
       : "memory");
 }
 
+/// For a barrier that is used once, to receive `send_vector`s.
+__device__ inline void barrier_wait_for_cluster(Address barrier) {
+  asm volatile(
+      "{ .reg .pred done;\n"
+      "again: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, [%0], 0;\n"
+      "@!done bra again; }" ::"r"(barrier)
+      : "memory");
+}
+
+__device__ inline void barrier_destroy(Address barrier) {
+  asm volatile("mbarrier.inval.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+
+__device__ inline void barrier_arrive(Address barrier) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
 __device__ inline void barrier_expect_bytes(Address barrier, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
                : "memory");
@@ -123,6 +162,22 @@ __device__ inline void barrier_arrive_at(Address barrier, int rank, bool arrives
       "mapa.shared::cluster.u32 remote, %0, %1;\n"
       "@p mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
       "r"(rank), "r"(static_cast<int>(arrives))
+      : "memory");
+}
+
+/// The same place in the cluster's block `rank`.
+__device__ inline Address address_in_block(Address own, int rank) {
+  Address remote = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(own), "r"(rank));
+  return remote;
+}
+
+/// Stores into a block of the cluster, whose `barrier` counts the bytes.
+__device__ inline void send_vector(Address to, uint4 v, Address barrier) {
+  asm volatile(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, "
+      "[%5];" ::"r"(to),
+      "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w), "r"(barrier)
       : "memory");
 }
 
@@ -210,8 +265,21 @@ __device__ inline void store_matrices(Address row, const std::uint32_t* words) {
                : "memory");
 }
 
+__device__ inline void store_transposed_matrices(Address row, const std::uint32_t* words) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
+               "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+               : "memory");
+}
+
 __device__ inline void load_matrices(std::uint32_t* words, Address row) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "r"(row)
+               : "memory");
+}
+
+__device__ inline void load_transposed_matrices(std::uint32_t* words, Address row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
                : "r"(row)
                : "memory");
@@ -224,14 +292,36 @@ __device__ inline void copy_vector(Address to, const void* from) {
 
 __device__ inline void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
+__device__ inline void store_shared(Address at, std::uint32_t word) {
+  asm volatile("st.shared.b32 [%0], %1;" ::"r"(at), "r"(word) : "memory");
+}
+
 __device__ inline void store_shared(Address at, std::uint32_t first, std::uint32_t second) {
   asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(at), "r"(first), "r"(second) : "memory");
+}
+
+__device__ inline void store_shared(Address at, uint4 v) {
+  asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"r"(at), "r"(v.x), "r"(v.y), "r"(v.z),
+               "r"(v.w)
+               : "memory");
 }
 
 __device__ inline std::uint32_t load_shared(Address at) {
   std::uint32_t word = 0;
   asm volatile("ld.shared.b32 %0, [%1];" : "=r"(word) : "r"(at) : "memory");
   return word;
+}
+
+__device__ inline uint2 load_shared_pair(Address at) {
+  uint2 v;
+  asm volatile("ld.shared.v2.b32 {%0, %1}, [%2];" : "=r"(v.x), "=r"(v.y) : "r"(at) : "memory");
+  return v;
+}
+
+__device__ inline double load_shared_double(Address at) {
+  double value = 0;
+  asm volatile("ld.shared.f64 %0, [%1];" : "=d"(value) : "r"(at) : "memory");
+  return value;
 }
 
 __device__ inline uint4 load_shared_vector(Address at) {

@@ -35,6 +35,7 @@ void add_divisions(std::vector<Variant>& variants, Variant variant, const GemmPr
     variants.push_back(variant);
     if (!lean) variants.emplace_back(variant).shared_tail = true;
     if (idle_rows > 0) variants.emplace_back(variant).idle_rows = idle_rows;
+    for (const int parts : {2, 3, 4, 6, 8}) variants.emplace_back(variant).parts = parts;
     for (const int splits : {most_splits, most_splits / 2}) {
       if (splits > 1) variants.emplace_back(variant).splits = splits;
     }
@@ -45,17 +46,36 @@ std::vector<Variant> list_variants(const GemmProblem& problem, const Hardware& h
   constexpr std::array<std::pair<int, int>, 8> clusters{
       {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}};
   std::vector<Variant> variants;
-  for (const bool swapped : {false, true}) {
-    if (swapped && problem.m >= problem.n) continue;
-    for (const Tile tile : tiles) {
-      for (const auto& [rows, cols] : clusters) {
-        // A block with no output at all would only get in the way.
-        if ((swapped ? problem.n : problem.m) <= (rows - 1) * tile.rows ||
-            (swapped ? problem.m : problem.n) <= (cols - 1) * tile.cols) {
-          continue;
-        }
-        add_divisions(variants, {tile, rows, cols, swapped}, problem, hardware);
+  const auto add_clusters = [&](Variant variant) {
+    const Tile tile = variant.tile;
+    for (const auto& [rows, cols] : clusters) {
+      // A block with no output at all would only get in the way.
+      if ((variant.swapped ? problem.n : problem.m) <= (rows - 1) * tile.rows ||
+          (variant.swapped ? problem.m : problem.n) <= (cols - 1) * tile.cols ||
+          (tile.is_wide() && rows * cols > 2)) {
+        continue;
       }
+      variant.cluster_rows = rows;
+      variant.cluster_cols = cols;
+      add_divisions(variants, variant, problem, hardware);
+    }
+  };
+  for (const bool swapped : {false, true}) {
+    const bool rows_are_k_major = (swapped ? b_is_k_major : a_is_k_major)(problem.layout);
+    const auto add_tile = [&](Tile tile) {
+      if (tile.is_turned() ? rows_are_k_major
+                           : swapped && problem.m >= problem.n && size_of(problem.output) != 2)
+        return;
+      add_clusters({.tile = tile, .swapped = swapped});
+      if (tile.form == Form::turned_both && problem.layout == Layout::nt)
+        add_clusters({.tile = tile, .swapped = swapped, .turns_cols = true});
+    };
+    if (suits_plain_kernels(problem)) {
+      for_each_tile(math_of(problem), add_tile);
+      // Only the layers' kernel finds registers for this one.
+      if (is_promoted(math_of(problem))) add_tile({128, 256});
+    } else {
+      std::ranges::for_each(layer_tiles, add_tile);
     }
   }
   return variants;
@@ -67,8 +87,8 @@ std::vector<Plan> rank_plans(const GemmProblem& problem, const Hardware& hardwar
   std::vector<Plan> plans;
   for (const Variant& variant : list_variants(problem, hardware)) {
     if (auto plan = make_plan(problem, variant, hardware)) {
-      plan->estimated_seconds = (problem.groups > 0 ? estimate_grouped_seconds : estimate_seconds)(
-          problem, *plan, hardware);
+      const auto estimate = problem.groups > 0 ? estimate_grouped_seconds : estimate_seconds;
+      plan->estimated_seconds = estimate(problem, *plan, hardware);
       plans.push_back(*plan);
     }
   }

@@ -32,10 +32,16 @@ __device__ Quad<Sum> add_splits(const Sum* next, int stride, int count) {
 #pragma unroll 1
   for (int left = count; left > 0; left -= loads_in_flight, next += loads_in_flight * stride) {
     // Repeating the last load is cheaper than branching around it.
-    uint4 loaded[loads_in_flight];
+    constexpr int vectors = sizeof(Quad<Sum>) / sizeof(uint4);
+    struct {
+      uint4 at[vectors];
+    } loaded[loads_in_flight];
 #pragma unroll
-    for (int i = 0; i < loads_in_flight; ++i)
-      loaded[i] = load_from_l2(next + (min(i, left - 1) * stride));
+    for (int i = 0; i < loads_in_flight; ++i) {
+#pragma unroll
+      for (int j = 0; j < vectors; ++j)
+        loaded[i].at[j] = load_from_l2(next + (min(i, left - 1) * stride) + (j * 4 / vectors));
+    }
 #pragma unroll
     for (int i = 0; i < loads_in_flight; ++i) {
 #pragma unroll
@@ -76,6 +82,7 @@ template <class Sum>
 __global__ void __launch_bounds__(block_threads)
     reduce_splits(Partials partials, Output output, Sharing sharing) {
   let_next_kernel_start();
+  if (is_called_off(partials.wanted)) return;
   const int thread = static_cast<int>((blockIdx.x * block_threads) + threadIdx.x);
   const int team = sharing.team_lanes.quotient(thread % warp_threads);
   const int quad =
@@ -103,6 +110,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 const void* kernel_for(Type output) {
+  if (output == Type::fp64) return reinterpret_cast<const void*>(&reduce_splits<double>);
   return output == Type::int32 ? reinterpret_cast<const void*>(&reduce_splits<std::uint32_t>)
                                : reinterpret_cast<const void*>(&reduce_splits<float>);
 }

@@ -13,10 +13,10 @@ namespace {
 constexpr std::int64_t most_tiles = std::int64_t{1} << 30;
 
 /// A wave reads least when its patch is square. Bands of equal height avoid a thin last one.
-void lay_bands(Schedule& schedule, const Variant& variant, int rows, int cols) {
+void lay_bands(Schedule& schedule, const Variant& variant, int rows, int cols, bool by_rows) {
   const double aspect = static_cast<double>(variant.tile.cols * variant.cluster_cols) /
                         (variant.rows() * variant.cluster_rows);
-  const double ideal = std::sqrt(schedule.workers * aspect);
+  const double ideal = by_rows ? 1 : std::sqrt(schedule.workers * aspect);
   const int height = static_cast<int>(ceil_div(rows, std::max(1L, std::lround(rows / ideal))));
   schedule.cols = cols;
   schedule.layer_tiles = Divisor(rows * cols);
@@ -26,17 +26,41 @@ void lay_bands(Schedule& schedule, const Variant& variant, int rows, int cols) {
   schedule.last_band_rows = Divisor(std::max(1, rows % height));
 }
 
+/// Memory takes whole rows of output faster than patches, and these operands stay in L2 either way.
+bool is_mostly_output(const GemmProblem& p, const Hardware& hardware) {
+  const double operand_bytes = static_cast<double>(p.m + p.n) * p.k * size_of(p.input);
+  return p.groups == 0 && 3 * operand_bytes < hardware.l2_bytes &&
+         2 * operand_bytes < static_cast<double>(p.m) * p.n * size_of(p.output);
+}
+
+/// The wide types' k-blocks take longer for each byte of sums.
+Sharing sharing_of(Tile tile) {
+  if (!tile.is_wide()) return {};
+  const double share = tile.form == Form::fma ? 0.15 : 0.5;
+  return {.handover_blocks = share * Sharing{}.handover_blocks,
+          .adding_blocks = share * Sharing{}.adding_blocks};
+}
+
 }  // namespace
 
 bool share_last_wave(Schedule& schedule, const Sharing& sharing) {
   const int shared = schedule.whole_tiles % schedule.workers;
   if (shared == 0) return false;
   const int helpers = schedule.workers - shared;
-  const int pieces = std::clamp(helpers / shared, 1, sharing.most_pieces);
-  const auto turns = static_cast<double>(ceil_div(std::int64_t{shared} * pieces, helpers));
-  const int depth =
-      static_cast<int>((schedule.k_blocks - (turns * sharing.handover_blocks)) / (turns + pieces));
-  if (depth < 1) return false;
+  int pieces = 0;
+  int depth = 0;
+  double most_saved = 0;
+  for (int count = 1; count <= sharing.most_pieces; ++count) {
+    const auto turns = static_cast<double>(ceil_div(std::int64_t{shared} * count, helpers));
+    const int each =
+        static_cast<int>((schedule.k_blocks - (turns * sharing.handover_blocks)) / (turns + count));
+    const double saved = count * (each - sharing.adding_blocks);
+    if (each < 1 || (count > 1 && saved <= most_saved)) continue;
+    pieces = count;
+    depth = each;
+    most_saved = saved;
+  }
+  if (pieces == 0) return false;
 
   // Without a full wave, workers beyond the last helper would have nothing to do.
   if (shared == schedule.whole_tiles)
@@ -58,21 +82,27 @@ std::optional<Schedule> make_schedule(const GemmProblem& problem, const Variant&
   const std::int64_t cols = ceil_div(variant.swapped ? problem.m : problem.n,
                                      std::int64_t{variant.tile.cols} * variant.cluster_cols);
   Schedule schedule;
-  schedule.workers = hardware.clusters(variant.cluster_size());
+  schedule.workers = hardware.clusters(variant.cluster_blocks());
   schedule.k_blocks = static_cast<int>(ceil_div(problem.k * size_of(problem.input), line_bytes));
-  if (schedule.workers == 0 || variant.splits > schedule.k_blocks ||
+  const int shares = variant.splits * variant.parts;
+  if (schedule.workers == 0 || shares > schedule.k_blocks ||
       rows * cols > most_tiles / variant.splits / problem.batch) {
     return std::nullopt;
   }
   schedule.splits = Divisor(variant.splits);
-  schedule.split_depth = schedule.k_blocks / variant.splits;
-  schedule.deeper_splits = schedule.k_blocks % variant.splits;
+  schedule.split_depth = schedule.k_blocks / shares;
+  schedule.deeper_splits = schedule.k_blocks % shares;
   schedule.whole_tiles = static_cast<int>(rows * cols * problem.batch * variant.splits);
-  lay_bands(schedule, variant, static_cast<int>(rows), static_cast<int>(cols));
+  lay_bands(schedule, variant, static_cast<int>(rows), static_cast<int>(cols),
+            !variant.swapped && is_mostly_output(problem, hardware));
 
+  if (variant.parts > 1 &&
+      (variant.splits > 1 || variant.shared_tail || schedule.whole_tiles > schedule.workers)) {
+    return std::nullopt;
+  }
   if (!variant.shared_tail) {
     schedule.workers = std::min(schedule.workers, schedule.whole_tiles);
-  } else if (variant.splits > 1 || !share_last_wave(schedule, {})) {
+  } else if (variant.splits > 1 || !share_last_wave(schedule, sharing_of(variant.tile))) {
     return std::nullopt;
   }
   return schedule;

@@ -31,6 +31,7 @@ class Divisor {
 /// How a block paces its work. None of it changes the result.
 struct Tuning {
   int stages = 0;
+  int stage_bytes = 0;
   /// The second warpgroup keeps this many k-blocks of a tile for after the first has finished it,
   /// so that one rounds and stores while the other multiplies. Less than `stages`.
   int lag = 0;
@@ -70,7 +71,7 @@ struct Schedule {
   int piece_depth = 0;
 
   Divisor splits;
-  int split_depth = 1;
+  int split_depth = 1;    ///< Also of the parts of a cluster, which rule out splits.
   int deeper_splits = 0;  ///< The first splits, which have one k-block more.
 
   Divisor layer_tiles;
@@ -100,29 +101,29 @@ struct Schedule {
     return !has_work(worker, next_turn(worker, turn));
   }
 
-  [[nodiscard]] constexpr Work work(int worker, int turn) const {
+  [[nodiscard]] constexpr Work work(int worker, int turn, int part = 0) const {
     const int place = turn - whole_tiles;
     const bool helps = worker < helpers();
     const int tile = helps && place >= 0 ? by_shared_tiles.remainder(place) : place - helpers();
-    Work work = whole_tile(place < 0 ? turn : whole_tiles + tile);
+    Work work = whole_tile(place < 0 ? turn : whole_tiles + tile, part);
     if (place < 0) return work;
 
-    const int part = helps ? by_shared_tiles.quotient(place) : 0;
+    const int piece = helps ? by_shared_tiles.quotient(place) : 0;
     const int owner_depth = k_blocks - (pieces_per_tile * piece_depth);
     work.role = helps ? Role::helper : Role::owner;
-    work.k_begin = helps ? owner_depth + (part * piece_depth) : 0;
+    work.k_begin = helps ? owner_depth + (piece * piece_depth) : 0;
     work.k_count = helps ? piece_depth : owner_depth;
-    work.piece = (tile * pieces_per_tile) + part;
+    work.piece = (tile * pieces_per_tile) + piece;
     return work;
   }
 
  private:
-  [[nodiscard]] constexpr Work whole_tile(int index) const {
+  [[nodiscard]] constexpr Work whole_tile(int index, int part) const {
     Work work;
     work.layer = layer_tiles.quotient(index);
     work.batch = splits.quotient(work.layer);
 
-    const int split = splits.remainder(work.layer);
+    const int split = splits.remainder(work.layer) + part;
     work.k_begin = (split * split_depth) + (split < deeper_splits ? split : deeper_splits);
     work.k_count = split_depth + (split < deeper_splits ? 1 : 0);
 

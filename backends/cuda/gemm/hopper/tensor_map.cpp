@@ -30,6 +30,7 @@ PFN_cuTensorMapEncodeTiled_v12000 find_encoder() {
 
 CUtensorMapDataType plain_type(int bytes) {
   if (bytes == 1) return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+  if (bytes == 8) return CU_TENSOR_MAP_DATA_TYPE_UINT64;
   return bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
 }
 
@@ -82,7 +83,8 @@ CUtensorMap make_tensor_map(const void* data, const Matrix& matrix, Box box, boo
   const CUresult status = encode(
       &map, round_to_tf32 ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : plain_type(matrix.element_bytes),
       sizes.size(), const_cast<void*>(data), sizes.data(), strides.data(), box_sizes.data(),
-      steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(box.inner * matrix.element_bytes),
+      steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+      box.swizzled ? swizzle_of(box.inner * matrix.element_bytes) : CU_TENSOR_MAP_SWIZZLE_NONE,
       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS) {
     throw DeviceError("cuTensorMapEncodeTiled failed with error " + std::to_string(status));
@@ -93,7 +95,14 @@ CUtensorMap make_tensor_map(const void* data, const Matrix& matrix, Box box, boo
 void set_output(Params& params, const Output& output, std::int64_t layers, Tile tile) {
   params.output = output;
   params.output_is_aligned = suits_tma(output, layers);
-  if (!params.output_is_aligned) return;
+  params.transpose_is_aligned = !params.output_is_aligned && suits_tma(transposed(output), layers);
+  params.stages_transposed = params.transpose_is_aligned && output.c == nullptr &&
+                             size_of(output.type) == 2 && !is_narrow(tile);
+  if (params.stages_transposed) {
+    const Matrix matrix = matrix_of(transposed(output), transposed(output).d_strides, layers);
+    params.output_map = make_tensor_map(output.d, matrix, {warp_rows, tile.chunk_cols(2)}, false);
+  }
+  if (!params.output_is_aligned || tile.is_wide()) return;
   const Matrix matrix = matrix_of(output, output.d_strides, layers);
   const Box chunk{tile.chunk_cols(matrix.element_bytes), warp_rows};
   params.output_map = make_tensor_map(output.d, matrix, chunk, false);

@@ -10,9 +10,10 @@
 
 namespace matdyno::cuda::hopper {
 
-/// What one TMA instruction moves, in elements. Its lines are 32, 64 or 128 bytes, and swizzled.
+/// What one TMA instruction moves, in elements. Its lines are 32, 64 or 128 bytes.
 struct Box {
   int inner, outer;
+  bool swizzled = true;
 };
 
 /// On `vector_bytes`.

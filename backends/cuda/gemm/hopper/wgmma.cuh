@@ -127,8 +127,32 @@ __device__ void wgmma_finish(std::uint32_t (&d)[Count]) {
                  "n"(M == Math::fp16_narrow ? 4 * (count) : 2 * (count)),                        \
                  "n"(RowsKMajor ? 0 : 1), "n"(ColsKMajor ? 0 : 1))
 
-// The arguments after `count` are the numbers of the six input operands.
-#define MATDYNO_WGMMA(count, a, b, add, n, flip_a, flip_b)                                       \
+#define MATDYNO_ISSUE_HELD(count, b, add, n, a0, a1, a2, a3, types, options)                     \
+  asm volatile("{ .reg .pred add; setp.ne.b32 add, %" #add ", 0;\n"                              \
+               "wgmma.mma_async.sync.aligned.m64n%" #n types " {" MATDYNO_TEXT_##count "}, "     \
+               "{%" #a0 ", %" #a1 ", %" #a2 ", %" #a3 "}, %" #b ", add" options "; }"            \
+               : MATDYNO_D_##count                                                               \
+               : "l"(cols), "r"(static_cast<int>(accumulate)), "n"(2 * (count)), "r"(rows[0]),   \
+                 "r"(rows[1]), "r"(rows[2]), "r"(rows[3]))
+
+// With the row operand in registers.
+#define MATDYNO_WGMMA_HELD(count, b, add, n, a0, a1, a2, a3)                                     \
+  template <Math M>                                                                              \
+  __device__ void wgmma(std::uint32_t (&d)[count], const std::uint32_t (&rows)[4],               \
+                        std::uint64_t cols, bool accumulate) {                                   \
+    if constexpr (M == Math::tf32)                                                               \
+      MATDYNO_ISSUE_HELD(count, b, add, n, a0, a1, a2, a3, "k8.f32.tf32.tf32", ", 1, 1");        \
+    else if constexpr (M == Math::e4m3 || M == Math::e4m3_promoted)                              \
+      MATDYNO_ISSUE_HELD(count, b, add, n, a0, a1, a2, a3, "k32.f32.e4m3.e4m3", ", 1, 1");       \
+    else if constexpr (M == Math::e5m2 || M == Math::e5m2_promoted)                              \
+      MATDYNO_ISSUE_HELD(count, b, add, n, a0, a1, a2, a3, "k32.f32.e5m2.e5m2", ", 1, 1");       \
+    else                                                                                         \
+      MATDYNO_ISSUE_HELD(count, b, add, n, a0, a1, a2, a3, "k32.s32.s8.s8", "");                 \
+  }
+
+// The arguments after `count` are the numbers of the input operands.
+#define MATDYNO_WGMMA(count, a, b, add, n, flip_a, flip_b, seventh)                              \
+  MATDYNO_WGMMA_HELD(count, a, b, add, n, flip_a, flip_b, seventh)                               \
   template <Math M, bool RowsKMajor, bool ColsKMajor>                                            \
   __device__ void wgmma(std::uint32_t (&d)[count], std::uint64_t rows, std::uint64_t cols,       \
                         bool accumulate) {                                                       \
@@ -150,38 +174,38 @@ __device__ void wgmma_finish(std::uint32_t (&d)[Count]) {
 // clang-format on
 
 // NOLINTBEGIN(bugprone-branch-clone): it does not read the assembly.
-MATDYNO_WGMMA(4, 4, 5, 6, 7, 8, 9)
-MATDYNO_WGMMA(8, 8, 9, 10, 11, 12, 13)
-MATDYNO_WGMMA(12, 12, 13, 14, 15, 16, 17)
-MATDYNO_WGMMA(16, 16, 17, 18, 19, 20, 21)
-MATDYNO_WGMMA(20, 20, 21, 22, 23, 24, 25)
-MATDYNO_WGMMA(24, 24, 25, 26, 27, 28, 29)
-MATDYNO_WGMMA(28, 28, 29, 30, 31, 32, 33)
-MATDYNO_WGMMA(32, 32, 33, 34, 35, 36, 37)
-MATDYNO_WGMMA(36, 36, 37, 38, 39, 40, 41)
-MATDYNO_WGMMA(40, 40, 41, 42, 43, 44, 45)
-MATDYNO_WGMMA(44, 44, 45, 46, 47, 48, 49)
-MATDYNO_WGMMA(48, 48, 49, 50, 51, 52, 53)
-MATDYNO_WGMMA(52, 52, 53, 54, 55, 56, 57)
-MATDYNO_WGMMA(56, 56, 57, 58, 59, 60, 61)
-MATDYNO_WGMMA(60, 60, 61, 62, 63, 64, 65)
-MATDYNO_WGMMA(64, 64, 65, 66, 67, 68, 69)
-MATDYNO_WGMMA(68, 68, 69, 70, 71, 72, 73)
-MATDYNO_WGMMA(72, 72, 73, 74, 75, 76, 77)
-MATDYNO_WGMMA(76, 76, 77, 78, 79, 80, 81)
-MATDYNO_WGMMA(80, 80, 81, 82, 83, 84, 85)
-MATDYNO_WGMMA(84, 84, 85, 86, 87, 88, 89)
-MATDYNO_WGMMA(88, 88, 89, 90, 91, 92, 93)
-MATDYNO_WGMMA(92, 92, 93, 94, 95, 96, 97)
-MATDYNO_WGMMA(96, 96, 97, 98, 99, 100, 101)
-MATDYNO_WGMMA(100, 100, 101, 102, 103, 104, 105)
-MATDYNO_WGMMA(104, 104, 105, 106, 107, 108, 109)
-MATDYNO_WGMMA(108, 108, 109, 110, 111, 112, 113)
-MATDYNO_WGMMA(112, 112, 113, 114, 115, 116, 117)
-MATDYNO_WGMMA(116, 116, 117, 118, 119, 120, 121)
-MATDYNO_WGMMA(120, 120, 121, 122, 123, 124, 125)
-MATDYNO_WGMMA(124, 124, 125, 126, 127, 128, 129)
-MATDYNO_WGMMA(128, 128, 129, 130, 131, 132, 133)
+MATDYNO_WGMMA(4, 4, 5, 6, 7, 8, 9, 10)
+MATDYNO_WGMMA(8, 8, 9, 10, 11, 12, 13, 14)
+MATDYNO_WGMMA(12, 12, 13, 14, 15, 16, 17, 18)
+MATDYNO_WGMMA(16, 16, 17, 18, 19, 20, 21, 22)
+MATDYNO_WGMMA(20, 20, 21, 22, 23, 24, 25, 26)
+MATDYNO_WGMMA(24, 24, 25, 26, 27, 28, 29, 30)
+MATDYNO_WGMMA(28, 28, 29, 30, 31, 32, 33, 34)
+MATDYNO_WGMMA(32, 32, 33, 34, 35, 36, 37, 38)
+MATDYNO_WGMMA(36, 36, 37, 38, 39, 40, 41, 42)
+MATDYNO_WGMMA(40, 40, 41, 42, 43, 44, 45, 46)
+MATDYNO_WGMMA(44, 44, 45, 46, 47, 48, 49, 50)
+MATDYNO_WGMMA(48, 48, 49, 50, 51, 52, 53, 54)
+MATDYNO_WGMMA(52, 52, 53, 54, 55, 56, 57, 58)
+MATDYNO_WGMMA(56, 56, 57, 58, 59, 60, 61, 62)
+MATDYNO_WGMMA(60, 60, 61, 62, 63, 64, 65, 66)
+MATDYNO_WGMMA(64, 64, 65, 66, 67, 68, 69, 70)
+MATDYNO_WGMMA(68, 68, 69, 70, 71, 72, 73, 74)
+MATDYNO_WGMMA(72, 72, 73, 74, 75, 76, 77, 78)
+MATDYNO_WGMMA(76, 76, 77, 78, 79, 80, 81, 82)
+MATDYNO_WGMMA(80, 80, 81, 82, 83, 84, 85, 86)
+MATDYNO_WGMMA(84, 84, 85, 86, 87, 88, 89, 90)
+MATDYNO_WGMMA(88, 88, 89, 90, 91, 92, 93, 94)
+MATDYNO_WGMMA(92, 92, 93, 94, 95, 96, 97, 98)
+MATDYNO_WGMMA(96, 96, 97, 98, 99, 100, 101, 102)
+MATDYNO_WGMMA(100, 100, 101, 102, 103, 104, 105, 106)
+MATDYNO_WGMMA(104, 104, 105, 106, 107, 108, 109, 110)
+MATDYNO_WGMMA(108, 108, 109, 110, 111, 112, 113, 114)
+MATDYNO_WGMMA(112, 112, 113, 114, 115, 116, 117, 118)
+MATDYNO_WGMMA(116, 116, 117, 118, 119, 120, 121, 122)
+MATDYNO_WGMMA(120, 120, 121, 122, 123, 124, 125, 126)
+MATDYNO_WGMMA(124, 124, 125, 126, 127, 128, 129, 130)
+MATDYNO_WGMMA(128, 128, 129, 130, 131, 132, 133, 134)
 // NOLINTEND(bugprone-branch-clone)
 
 /// Starts the product of one k-block: 64 rows by as many columns as `d` holds.

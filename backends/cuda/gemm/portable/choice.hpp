@@ -16,6 +16,13 @@ struct Gpu {
   gpu::Chip chip;
 };
 
+/// Turns these families' cycles into the Hopper family's seconds.
+constexpr double hopper_cycles_per_s = 1.98e9;
+
+constexpr double bytes_per_cycle_on_hopper(double peak_bytes_per_s, int sms) {
+  return 0.92 * peak_bytes_per_s / hopper_cycles_per_s / sms;
+}
+
 /// Multiply-adds per cycle and SM, without `mma`.
 double fma_rate(Type input, int arch);
 

@@ -31,29 +31,25 @@ class PortableGemm final : public StandbyGemm {
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return choice_.workspace_bytes(); }
 
-  void launch(const GemmOperands& operands, void* workspace, cudaStream_t stream) const override {
-    launch_if(nullptr, operands, workspace, stream);
-  }
-
-  [[nodiscard]] double estimated_cycles() const override { return choice_.cycles; }
-
   void launch_if(const std::uint32_t* wanted, const GemmOperands& operands, void* workspace,
                  cudaStream_t stream) const override {
     const portable::Repacking& repacking = choice_.repacking;
     auto* const room = static_cast<std::byte*>(workspace);
+    const gpu::Condition condition{.word = wanted, .starts_early = can_start_early_};
+    // Blocks that start early crowd on the first free SMs, which slows a small product.
+    const gpu::Condition standby = wanted != nullptr ? condition : gpu::Condition{};
     GemmOperands packed = operands;
     if (repacking.a) {
-      repack(operands.a, matrix_a(problem_), room, *repacking.a, stream);
+      repack(operands.a, matrix_a(problem_), room, *repacking.a, stream, condition);
       packed.a = room;
     }
     if (repacking.b) {
       std::byte* const copy = room + repacking.offset_of_b();
-      repack(operands.b, matrix_b(problem_), copy, *repacking.b, stream);
+      repack(operands.b, matrix_b(problem_), copy, *repacking.b, stream, condition);
       packed.b = copy;
     }
     gpu::launch_tiled(choice_.kernel, repacking.problem, packed, choice_.splits,
-                      room + repacking.bytes(), stream,
-                      {.word = wanted, .starts_early = wanted != nullptr && can_start_early_});
+                      room + repacking.bytes(), stream, standby);
   }
 
  private:
@@ -68,34 +64,24 @@ portable::Gpu current_gpu() {
   cudaFuncAttributes code{};
   require_success(cudaFuncGetAttributes(&code, symbol_of(gpu::fma_kernels(Type::fp32).back())),
                   "load the GEMM kernels");
-  return {.arch = 10 * current_attribute(cudaDevAttrComputeCapabilityMajor) +
-                  current_attribute(cudaDevAttrComputeCapabilityMinor),
-          .code_arch = code.ptxVersion,
-          .chip = {.units = current_attribute(cudaDevAttrMultiProcessorCount),
-                   .shared_bytes = current_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)}};
+  portable::Gpu gpu{
+      .arch = 10 * current_attribute(cudaDevAttrComputeCapabilityMajor) +
+              current_attribute(cudaDevAttrComputeCapabilityMinor),
+      .code_arch = code.ptxVersion,
+      .chip = {.units = current_attribute(cudaDevAttrMultiProcessorCount),
+               .shared_bytes = current_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)}};
+  // The estimates must then be in step with those of the Hopper family.
+  if (gpu.arch == 90)
+    gpu.chip.memory_bytes_per_cycle =
+        portable::bytes_per_cycle_on_hopper(peak_memory_bytes_per_s(), gpu.chip.units);
+  return gpu;
 }
 
-std::vector<std::string> portable_gemm_variants(const GemmProblem& problem) {
-  std::vector<std::string> names;
-  for (const Choice& choice : rank_choices(problem, current_gpu())) names.push_back(choice.name());
-  return names;
+std::unique_ptr<StandbyGemm> make_gemm(const GemmProblem& problem, const Choice& choice) {
+  return std::make_unique<PortableGemm>(problem, choice);
 }
 
-std::unique_ptr<Gemm> plan_portable_gemm(const GemmProblem& problem, std::string_view variant) {
-  for (const Choice& choice : rank_choices(problem, current_gpu())) {
-    if (variant.empty() || choice.name() == variant) {
-      return std::make_unique<PortableGemm>(problem, choice);
-    }
-  }
-  throw Unsupported("there is no GEMM variant named " + std::string(variant) +
-                    " for this problem on this device");
-}
-
-std::unique_ptr<StandbyGemm> plan_standby_gemm(const GemmProblem& problem) {
-  return std::make_unique<PortableGemm>(problem, rank_choices(problem, current_gpu()).front());
-}
-
-std::unique_ptr<Gemm> plan_fallback_gemm(const GemmProblem& problem) {
+std::unique_ptr<StandbyGemm> plan_fallback_gemm(const GemmProblem& problem) {
   const std::vector<Choice> choices = rank_choices(problem, current_gpu());
   return std::make_unique<PortableGemm>(problem,
                                         *std::ranges::find(choices, 0, &Choice::workspace_bytes));

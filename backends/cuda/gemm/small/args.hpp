@@ -70,6 +70,7 @@ struct Args {
   /// A warp multiplies squares with this many sums on a side at a time, and in fp32 a thread.
   int side = 0;
   Divisor squares_m, squares_n;
+  const std::uint32_t* wanted = nullptr;  ///< See `StandbyGemm`.
 };
 
 streaming::Entry<Args> kernel_for(Type input);

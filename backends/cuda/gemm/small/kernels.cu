@@ -5,6 +5,7 @@
 #include "backends/cuda/gemm/small/fma_squares.cuh"
 #include "backends/cuda/gemm/small/mma_squares.cuh"
 #include "backends/cuda/gemm/small/outlet.cuh"
+#include "backends/cuda/gemm/streaming/condition.cuh"
 
 namespace matdyno::cuda::small {
 namespace {
@@ -35,6 +36,7 @@ __global__ void __launch_bounds__(most_threads, resident) small_gemm(const Args 
   if constexpr (has_async_copies && Math::exists) {
     using Sum = typename Math::Sum;
     constexpr int size = sizeof(typename Math::Element);
+    if (streaming::is_called_off(args.wanted)) return;
     const Share share = own_share(args);
     load_operands(args, share, size);
 

@@ -21,15 +21,16 @@ constexpr std::array<std::pair<int, int>, 4> largest_tiles{
 constexpr std::array matrix_counts{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128};
 constexpr int reserved_bytes = 1024;  // Of shared memory, by the system for each block.
 
-// Instructions of a warp, counted in the code for sm_90.
-constexpr double block_instructions = 230;
-constexpr double whole_copy_instructions = 24;
-constexpr double ragged_copy_instructions = 36;
-constexpr double align_instructions = 22;
-constexpr double write_instructions = 55;
+// Instructions of a warp, counted in the code for sm_90 and then fitted to timings.
+constexpr double block_instructions = 160;
+constexpr double whole_copy_instructions = 33;
+constexpr double ragged_copy_instructions = 50;
+constexpr double align_instructions = 6.14;
+constexpr double write_instructions = 32;
 
-constexpr double instructions_per_cycle = 2.5;  // Of an SM. Many are of the slower integer kind.
-constexpr double cycles_per_instruction = 4;    // Of a warp that has the SM to itself.
+constexpr double instructions_per_cycle = 2.48;  // Of an SM. Many are of the slower integer kind.
+constexpr double cycles_per_instruction = 1.35;  // Of a warp that has the SM to itself.
+constexpr double last_block_factor = 2.72;
 
 struct SquareInstructions {
   double once, per_step;
@@ -39,7 +40,7 @@ SquareInstructions square_instructions(Type input, int side) {
   if (input == Type::fp32) return {110, 64};  // 84, but of the faster kind.
   if (input == Type::tf32) return {100, 41};
   if (input == Type::fp64) return {95, 23};
-  if (size_of(input) == 1) return {155, is_fp8(input) ? 57.0 : 25.0};
+  if (size_of(input) == 1) return {112, is_fp8(input) ? 41.0 : 18.0};
   return side == 32 ? SquareInstructions{200, 33} : SquareInstructions{95, 14};
 }
 
@@ -93,7 +94,7 @@ double estimate_cycles(const GemmProblem& p, const streaming::Launch<Args>& laun
               std::max(work.alone() - work.busy(), 0.0),
       .resident = std::min(by_registers, blocks_by_shared_memory(launch.shared_bytes, chip))};
   // Nothing is left to overlap with the last block's work.
-  return streaming::estimate_cycles(launch.blocks, cost, chip) + work.busy();
+  return streaming::estimate_cycles(launch.blocks, cost, chip) + last_block_factor * work.busy();
 }
 
 /// As few tiles as `most` allows, of even size. Each begins on a chunk in every type.

@@ -8,13 +8,18 @@
 namespace matdyno::cuda::streaming {
 namespace {
 
+constexpr double early_launch_cycles = 1500;
+constexpr double uneven_share = 0.025;
+constexpr double shown_share = 0.0916;
+
 double wave_cycles(double blocks, const BlockCost& cost, const gpu::Chip& chip) {
   if (blocks == 0) return 0;
   const double memory = memory_cycles(blocks * cost.bytes, chip);
   const double busiest_sm = std::ceil(blocks / chip.units) * cost.busy;
   const double one_block = cost.busy + cost.idle;
   // The lesser limits are mostly hidden. What shows of them ranks plans that memory bounds.
-  return 0.9 * std::max({memory, busiest_sm, one_block}) + 0.1 * (memory + busiest_sm + one_block);
+  return (1 - shown_share) * std::max({memory, busiest_sm, one_block}) +
+         shown_share * (memory + busiest_sm + one_block);
 }
 
 }  // namespace
@@ -37,7 +42,10 @@ double memory_cycles(double bytes, const gpu::Chip& chip) {
 
 double estimate_cycles(double blocks, const BlockCost& cost, const gpu::Chip& chip) {
   const double wave = 1.0 * cost.resident * chip.units;
-  return gpu::streaming_cycles(0, chip) +
+  // Blocks that start early land unevenly, and few of them cannot make up for that.
+  const double unevenness =
+      uneven_share * cost.resident * (cost.busy + cost.idle) * std::max(1 - (blocks / wave), 0.0);
+  return early_launch_cycles + unevenness +
          std::floor(blocks / wave) * wave_cycles(wave, cost, chip) +
          wave_cycles(std::fmod(blocks, wave), cost, chip);
 }

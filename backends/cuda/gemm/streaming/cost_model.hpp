@@ -3,7 +3,7 @@
 #include "backends/gpu/gemm/cost_model.hpp"
 
 // For kernels whose blocks ask for all their data, wait for it and then use it. The constants here
-// and in the plans come from counting instructions, and have not been fitted to timings.
+// and in the plans come from counting instructions, and were then fitted to timings on Hopper.
 namespace matdyno::cuda::streaming {
 
 /// A round trip to memory that is in heavy use, and to L2.

@@ -83,6 +83,7 @@ struct Args {
 
   unsigned* arrivals = nullptr;  ///< For each tile. They are zero between launches.
   void* parts = nullptr;
+  const std::uint32_t* wanted = nullptr;  ///< See `StandbyGemm`.
 };
 
 streaming::Entry<Args> kernel_for(const Shape& shape);

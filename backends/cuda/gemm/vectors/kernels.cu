@@ -1,5 +1,6 @@
 #include <cstdint>
 
+#include "backends/cuda/gemm/streaming/condition.cuh"
 #include "backends/cuda/gemm/vectors/step.cuh"
 #include "backends/cuda/gemm/vectors/totals.cuh"
 
@@ -42,6 +43,7 @@ __global__ void __launch_bounds__(threads, (Shape{sizeof(Real), count, k_major}.
     vectors_gemm(const Args args) {
   if constexpr (has_async_copies) {
     constexpr Shape shape{sizeof(Real), count, k_major};
+    if (streaming::is_called_off(args.wanted)) return;
     const unsigned tile = blockIdx.x % args.tiles;
     const unsigned split = blockIdx.x / args.tiles % args.splits;
     const unsigned layer = blockIdx.x / args.tiles / args.splits;

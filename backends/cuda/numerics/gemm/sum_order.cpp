@@ -4,10 +4,9 @@
 #include <map>
 #include <utility>
 
-#include "backends/cuda/gemm/hopper/cost_model.hpp"
-#include "backends/cuda/gemm/hopper/hopper_gemm.hpp"
 #include "backends/cuda/gemm/hopper/reduce.hpp"
 #include "backends/cuda/gemm/portable/portable_gemm.hpp"
+#include "backends/cuda/gemm/ranking.hpp"
 #include "backends/gpu/numerics/tiled_order.hpp"
 #include "matdyno/error.hpp"
 
@@ -35,28 +34,32 @@ SumOrder::Patch patch_of(const GemmProblem& problem, const hopper::Variant& vari
 }  // namespace
 
 SumOrder sum_order(const GemmProblem& problem, const hopper::Plan& plan) {
+  if (plan.math == hopper::Math::fp64) throw Unsupported("it does not state its order");
   const hopper::Schedule& schedule = plan.schedule;
+  const bool by_fma = plan.math == hopper::Math::fp32;
   const int line = hopper::line_bytes / size_of(problem.input);
   std::map<std::pair<int, int>, std::vector<SumOrder::Stretch>> by_tile;
   for (int worker = 0; worker < schedule.workers; ++worker) {
     // A worker's producers turn round after each piece of work.
     bool backward = false;
     for (int turn = worker; schedule.has_work(worker, turn);
-         turn = schedule.next_turn(worker, turn), backward = !backward) {
-      const hopper::Work work = schedule.work(worker, turn);
-      if (work.batch > 0) continue;
-      const std::int64_t first = std::int64_t{work.k_begin} * line;
-      by_tile[{work.row, work.col}].push_back(
-          {first, std::min(std::int64_t{work.k_count} * line, problem.k - first), backward});
+         turn = schedule.next_turn(worker, turn), backward = !backward && !by_fma) {
+      for (int part = 0; part < plan.variant.parts; ++part) {
+        const hopper::Work work = schedule.work(worker, turn, part);
+        if (work.batch > 0) continue;
+        const std::int64_t first = std::int64_t{work.k_begin} * line;
+        by_tile[{work.row, work.col}].push_back(
+            {first, std::min(std::int64_t{work.k_count} * line, problem.k - first), backward});
+      }
     }
   }
-  SumOrder order{.unit = "wgmma",
-                 .depth = instruction_bytes / size_of(problem.input),
+  SumOrder order{.unit = by_fma ? SumOrder::plain_fma : "wgmma",
+                 .depth = by_fma ? 1 : instruction_bytes / size_of(problem.input),
                  .line = line_in_order(line),
                  .promote = is_promoted(plan.math) ? line : 0,
                  .teams = hopper::reducing_teams(plan.variant.splits)};
   for (auto& [tile, stretches] : by_tile) {
-    // Splits, and an owner and its helpers, are numbered along k.
+    // Splits, parts, and an owner and its helpers, are numbered along k.
     std::ranges::sort(stretches, {}, &SumOrder::Stretch::first);
     order.patches.push_back(patch_of(problem, plan.variant, tile.first, tile.second));
     order.patches.back().stretches = std::move(stretches);
@@ -79,15 +82,10 @@ SumOrder sum_order(const GemmProblem& problem, const portable::Choice& choice,
 
 SumOrder sum_order_of_variant(const GemmProblem& problem, const std::string& variant) {
   if (variant == hopper::gemv_name) throw Unsupported("it sums across lanes and warps in a tree");
-  if (const auto hardware = hopper::current_hardware()) {
-    for (const hopper::Plan& plan : hopper::rank_plans(problem, *hardware)) {
-      if (plan.variant.name() == variant) return sum_order(problem, plan);
-    }
-  }
-  const portable::Gpu gpu = current_gpu();
-  for (const portable::Choice& choice : rank_choices(problem, gpu)) {
-    if (choice.name() == variant) return sum_order(problem, choice, gpu);
-  }
+  const RankedPlan found = find_variant(problem, variant);
+  if (const auto* plan = std::get_if<hopper::Plan>(&found.plan)) return sum_order(problem, *plan);
+  if (const auto* choice = std::get_if<portable::Choice>(&found.plan))
+    return sum_order(problem, *choice, current_gpu());
   throw Unsupported("it does not state its order");
 }
 

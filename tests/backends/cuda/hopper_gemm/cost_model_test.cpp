@@ -8,6 +8,8 @@
 #include <set>
 
 #include "backends/cuda/gemm/hopper/gemv_plan.hpp"
+#include "backends/cuda/gemm/hopper/layer/plan.hpp"
+#include "backends/cuda/gemm/standby.hpp"
 #include "tests/backends/cuda/hopper_gemm/hardware.hpp"
 
 namespace matdyno::cuda::hopper {
@@ -22,7 +24,7 @@ Plan choice(std::int64_t m, std::int64_t n, std::int64_t k) {
   return choice(make_gemm_problem(Type::bf16, m, n, k));
 }
 
-int blocks_of(const Plan& plan) { return plan.schedule.workers * plan.variant.cluster_size(); }
+int blocks_of(const Plan& plan) { return plan.schedule.workers * plan.variant.cluster_blocks(); }
 
 TEST(CostModel, GivesLargeProductsLargeTilesAndEverySm) {
   const Plan plan = choice(7168, 9216, 5120);
@@ -58,11 +60,6 @@ TEST(CostModel, StaysNearTheHardwaresLimits) {
   EXPECT_NEAR(choice(2, 20480, 8192).estimated_seconds / memory_s, 1.2, 0.2);
 }
 
-TEST(CostModel, HasNothingForTypesThatWgmmaLacks) {
-  EXPECT_TRUE(rank_plans(make_gemm_problem(Type::fp32, 512, 512, 512), h100).empty());
-  EXPECT_TRUE(rank_plans(make_gemm_problem(Type::fp64, 512, 512, 512), h100).empty());
-}
-
 TEST(Plan, RepacksOnlyWhatItMust) {
   const auto repacked = [](Type type, std::int64_t n, std::int64_t k, Layout layout) {
     const GemmProblem problem = make_gemm_problem(type, 1024, n, k, layout);
@@ -74,6 +71,24 @@ TEST(Plan, RepacksOnlyWhatItMust) {
   EXPECT_EQ(repacked(Type::bf16, 1000, 1001, Layout::nt), std::pair(false, false));
   EXPECT_EQ(repacked(Type::bf16, 1001, 1000, Layout::nn), std::pair(false, true));
   EXPECT_EQ(repacked(Type::int8, 1024, 1024, Layout::tt), std::pair(true, false));
+}
+
+TEST(Plan, TurnsOperandsInPlaceOfCopyingThem) {
+  for (const Type type : {Type::tf32, Type::e4m3, Type::int8}) {
+    for (const Layout layout : {Layout::nn, Layout::tt, Layout::nt}) {
+      const Plan plan = choice(make_gemm_problem(type, 256, 256, 65536, layout));
+      EXPECT_FALSE(plan.row_operand.repacked || plan.col_operand.repacked) << plan.variant.name();
+    }
+  }
+}
+
+TEST(Plan, GivesAPartPanelAWholeOnesRoom) {
+  const auto stage_bytes = [](Layout layout) {
+    const GemmProblem problem = make_gemm_problem(Type::bf16, 1024, 1024, 1024, layout);
+    return make_plan(problem, {.tile = {128, 96}}, h100).value().tuning.stage_bytes;
+  };
+  EXPECT_EQ(stage_bytes(Layout::tn), (128 + 96) * line_bytes);
+  EXPECT_EQ(stage_bytes(Layout::nn), (128 + 128) * line_bytes);
 }
 
 TEST(Plan, ReachesBeyondTwoToThe31Elements) {
@@ -109,8 +124,9 @@ TEST(Gemv, TakesAFewVectorsOnEitherSide) {
 void expect_within_limits(const GemmProblem& problem, const Plan& plan, const Hardware& hardware) {
   const std::int64_t operand_bytes = matrix_a(problem).bytes() + matrix_b(problem).bytes();
   EXPECT_LE(plan.workspace_bytes, operand_bytes + (64 << 20));
-  EXPECT_LE(plan.schedule.workers, hardware.clusters(plan.variant.cluster_size()));
-  EXPECT_LE(plan.variant.tile.shared_bytes(plan.tuning.stages),
+  EXPECT_LE(plan.schedule.workers, hardware.clusters(plan.variant.cluster_blocks()));
+  EXPECT_LE(plan.sums_offset, StandbyGemm::kept_bytes);
+  EXPECT_LE(room_of(problem, plan, plan.tuning.stages).end,
             plan.variant.lean ? lean_shared_bytes : max_shared_bytes);
   EXPECT_LT(plan.tuning.lag, plan.tuning.stages);
   EXPECT_TRUE(std::isfinite(plan.estimated_seconds) && plan.estimated_seconds > 0);

@@ -19,11 +19,15 @@ namespace hopper = cuda::hopper;
 Kernels assorted_kernels(const GemmProblem& p, const hopper::Hardware& hardware = few_sms) {
   std::vector<hopper::Plan> plans = hopper::rank_plans(p, hardware);
   std::ranges::shuffle(plans, std::mt19937(static_cast<unsigned>(p.layout) + p.k));
-  std::set<std::tuple<int, int, bool, bool>> seen;
+  std::set<std::tuple<int, int, hopper::Form, bool, bool, int>> seen;
   Kernels kernels;
   for (const hopper::Plan& plan : plans) {
     const hopper::Variant& v = plan.variant;
-    if (seen.emplace(v.tile.rows, v.tile.cols, v.splits > 1, v.shared_tail).second) {
+    const int division = v.parts > 1 ? 3 : v.splits > 1 ? 2 : v.shared_tail ? 1 : 0;
+    const bool stores_transposed = v.swapped;
+    if (seen.emplace(v.tile.rows, v.tile.cols, v.tile.form, v.turns_cols, stores_transposed,
+                     division)
+            .second) {
       kernels.push_back(hopper::make_gemm(p, plan));
     }
   }
@@ -76,8 +80,8 @@ TEST_P(HopperGemm, UnalignedLinesAndPointers) {
 TEST_P(HopperGemm, FallsBackWhenOnlyThePointersAreUnaligned) {
   const GemmProblem p = problem(48, 32, 64);
   Kernels kernels;
-  kernels.push_back(cuda::plan_gemm(p));
-  ASSERT_TRUE(kernels[0]->variant().starts_with("wgmma"));
+  const hopper::Plan plan = hopper::rank_plans(p, hopper::current_hardware().value()).at(0);
+  kernels.push_back(cuda::plan_gemm(p, plan.variant.name()));
   expect_exact(p, kernels, true);
 }
 
@@ -98,6 +102,7 @@ TEST_P(HopperGemm, DeepTilesWithCInEveryCluster) {
   Kernels kernels = assorted_kernels(p);
   for (const auto& [rows, cols] : {std::pair{4, 1}, {1, 4}, {4, 2}, {2, 4}}) {
     for (const hopper::Tile tile : {hopper::Tile{64, 64}, {128, 128}}) {
+      if (is_wide(hopper::math_of(p))) continue;
       kernels.push_back(
           hopper::make_gemm(p, hopper::make_plan(p, {tile, rows, cols}, few_sms).value()));
     }
@@ -105,9 +110,53 @@ TEST_P(HopperGemm, DeepTilesWithCInEveryCluster) {
   expect_exact(p, kernels);
 }
 
+TEST_P(HopperGemm, EveryNumberOfPartsInEveryCluster) {
+  for (const Layout layout : all_layouts) {
+    GemmProblem p = padded(problem(144, 176, 1200 / size_of(GetParam().input), layout), 16);
+    p.beta = a_is_k_major(layout) ? 0 : 2;
+    std::vector<hopper::Plan> plans = hopper::rank_plans(p, hopper::current_hardware().value());
+    std::ranges::shuffle(plans, std::mt19937(static_cast<unsigned>(layout)));
+    std::set<std::array<int, 3>> seen;
+    Kernels kernels;
+    for (const hopper::Plan& plan : plans) {
+      const hopper::Variant& v = plan.variant;
+      if (v.parts > 1 && seen.insert({v.cluster_rows, v.cluster_cols, v.parts}).second)
+        kernels.push_back(hopper::make_gemm(p, plan));
+    }
+    EXPECT_GE(kernels.size(), 11);
+    expect_exact(p, kernels);
+  }
+}
+
+TEST_P(HopperGemm, EveryFamilyCanBeCalledOff) {
+  if (!is_wide(hopper::math_of(problem(1, 1, 1)))) GTEST_SKIP() << "these types have no standby";
+  // One for each of the ring, its copies, its splits, and the small, vectors and deep kernels.
+  for (const auto& [m, n, k, batch] : {std::array{512, 768, 256, 1},
+                                       {1025, 1025, 1025, 1},
+                                       {128, 128, 40000, 1},
+                                       {8, 8, 8, 2000},
+                                       {1, 4096, 1024, 1},
+                                       {32, 32, 40000, 1}}) {
+    const GemmProblem p = problem(m, n, k, Layout::tn, batch);
+    const auto gemm = cuda::plan_standby_gemm(p);
+    const Bytes blank(extent_of_d(p).span() * size_of(p.output), poison);
+    const DeviceArray a(Bytes(extent_of_a(p).span() * size_of(p.input)));
+    const DeviceArray b(Bytes(extent_of_b(p).span() * size_of(p.input)));
+    const DeviceArray d(blank);
+    const DeviceArray workspace(Bytes(gemm->workspace_bytes()));
+    for (const unsigned char wanted : {0, 1}) {
+      const DeviceArray word(Bytes(sizeof(std::uint32_t), wanted));
+      gemm->launch_if(static_cast<const std::uint32_t*>(word.data()),
+                      {.a = a.data(), .b = b.data(), .d = d.data()}, workspace.data(), nullptr);
+      EXPECT_TRUE(d.read() == (wanted != 0 ? Bytes(blank.size()) : blank)) << gemm->variant();
+    }
+  }
+}
+
 TEST_P(HopperGemm, AFewVectors) {
-  if (GetParam().accumulator == Type::fp16 || is_fp8(GetParam().input))
-    GTEST_SKIP() << "these types stay with wgmma";
+  if (GetParam().accumulator == Type::fp16 || is_fp8(GetParam().input) ||
+      is_wide(hopper::math_of(problem(1, 1, 1))))
+    GTEST_SKIP() << "these types have no such kernel";
   for (const auto& [m, n, k] : {std::array{1, 1, 16}, {3, 45, 1040}, {21, 2, 9008}, {4, 9, 144}}) {
     GemmProblem p = padded(problem(m, n, k, Layout::tn, 2), 16);
     p.alpha = -1;
@@ -126,14 +175,7 @@ TEST_P(HopperGemm, SameBitsOnEveryRun) {
                   [](const auto& run) { EXPECT_TRUE(run() == run()); });
 }
 
-std::vector<GemmTypes> wgmma_types() {
-  std::vector<GemmTypes> types(all_gemm_types.begin(), all_gemm_types.end());
-  std::erase_if(types,
-                [](const GemmTypes& t) { return t.input == Type::fp64 || t.input == Type::fp32; });
-  return types;
-}
-
-INSTANTIATE_TEST_SUITE_P(Types, HopperGemm, ::testing::ValuesIn(wgmma_types()), name_of_types);
+INSTANTIATE_TEST_SUITE_P(Types, HopperGemm, ::testing::ValuesIn(all_gemm_types), name_of_types);
 
 }  // namespace
 }  // namespace matdyno::testing

@@ -29,12 +29,12 @@ TEST(Divisor, AgreesWithDivision) {
 
 /// Calls `visit(worker, work)` as the kernel's blocks would meet their work.
 template <class Visit>
-void walk(const Schedule& schedule, Visit visit) {
+void walk(const Schedule& schedule, Visit visit, int parts = 1) {
   for (int worker = 0; worker < schedule.workers; ++worker) {
     ASSERT_TRUE(schedule.has_work(worker, worker)) << "worker " << worker << " is idle";
     for (int turn = worker; schedule.has_work(worker, turn);
          turn = schedule.next_turn(worker, turn)) {
-      visit(worker, schedule.work(worker, turn));
+      for (int part = 0; part < parts; ++part) visit(worker, schedule.work(worker, turn, part));
     }
   }
 }
@@ -44,17 +44,20 @@ void expect_each_block_once(const GemmProblem& problem, const Plan& plan) {
   const int tiles = schedule.layer_tiles.value();
   std::vector<int> multiplied(problem.batch * tiles * schedule.k_blocks);
   std::vector<int> stored(problem.batch * plan.variant.splits * tiles);
-  walk(schedule, [&](int, const Work& work) {
-    ASSERT_GT(work.k_count, 0);
-    ASSERT_LT(work.col, schedule.cols);
-    const int tile = (work.row * schedule.cols) + work.col;
-    for (int k = work.k_begin; k < work.k_begin + work.k_count; ++k) {
-      ++multiplied.at((((work.batch * tiles) + tile) * schedule.k_blocks) + k);
-    }
-    if (work.role != Role::helper) ++stored.at((work.layer * tiles) + tile);
-  });
+  walk(
+      schedule,
+      [&](int, const Work& work) {
+        ASSERT_GT(work.k_count, 0);
+        ASSERT_LT(work.col, schedule.cols);
+        const int tile = (work.row * schedule.cols) + work.col;
+        for (int k = work.k_begin; k < work.k_begin + work.k_count; ++k) {
+          ++multiplied.at((((work.batch * tiles) + tile) * schedule.k_blocks) + k);
+        }
+        if (work.role != Role::helper) ++stored.at((work.layer * tiles) + tile);
+      },
+      plan.variant.parts);
   EXPECT_EQ(multiplied, std::vector(multiplied.size(), 1));
-  EXPECT_EQ(stored, std::vector(stored.size(), 1));
+  EXPECT_EQ(stored, std::vector(stored.size(), plan.variant.parts));
 }
 
 /// An owner must wait only for lower workers, and for pieces of its own tile.
@@ -79,6 +82,7 @@ TEST(Schedule, CoversEveryProductExactlyOnce) {
   const auto size = [&] { return 1 + static_cast<int>(random() % (64U << random() % 7)); };
   int tails = 0;
   int splits = 0;
+  int joins = 0;
   for (int trial = 0; trial < 40; ++trial) {
     const std::array sizes{size(), size(), size()};
     const GemmProblem problem =
@@ -91,10 +95,12 @@ TEST(Schedule, CoversEveryProductExactlyOnce) {
       expect_pieces_reach_owners(plan.schedule);
       tails += plan.variant.shared_tail ? 1 : 0;
       splits += plan.variant.splits > 1 ? 1 : 0;
+      joins += plan.variant.parts > 1 ? 1 : 0;
     }
   }
   EXPECT_GT(tails, 20);
   EXPECT_GT(splits, 20);
+  EXPECT_GT(joins, 20);
 }
 
 TEST(Schedule, SharingTheTailShortensTheLongestWorker) {
@@ -109,6 +115,14 @@ TEST(Schedule, SharingTheTailShortensTheLongestWorker) {
   };
   EXPECT_EQ(longest(false), 3 * 64);
   EXPECT_LT(longest(true), 2.35 * 64);
+}
+
+TEST(Schedule, CutsMorePiecesWhereHelpersAreFewerThanOwners) {
+  // With one piece each, the owners of 71 tiles would keep two thirds of k.
+  const GemmProblem problem = make_gemm_problem(Type::fp32, 71 * 128, 128, 5120);
+  const Variant variant{.tile = {128, 128, Form::fma}, .shared_tail = true};
+  const Schedule schedule = make_schedule(problem, variant, h100).value();
+  EXPECT_GT(schedule.pieces_per_tile * schedule.piece_depth, 0.4 * schedule.k_blocks);
 }
 
 }  // namespace

@@ -33,7 +33,8 @@ class Replay {
 
   Floats run() {
     for (int worker = 0; worker < plan_.schedule.workers; ++worker) {
-      for (int rank = 0; rank < variant_.cluster_size(); ++rank) run_block(worker, rank);
+      for (int block = 0; block < variant_.cluster_blocks(); ++block)
+        run_block(worker, block % variant_.cluster_size(), block / variant_.cluster_size());
     }
     Floats d(p_.m * p_.n);
     for (std::size_t i = 0; i < d.size(); ++i) d[i] = numerics::convert(reduce(i), p_.output);
@@ -53,16 +54,16 @@ class Replay {
     return stage;
   }
 
-  void run_block(int worker, int rank) {
+  void run_block(int worker, int rank, int part) {
     const Schedule& schedule = plan_.schedule;
     int step = block_depth();
     for (int turn = worker;; turn = schedule.next_turn(worker, turn), step = -step) {
-      run_work(schedule.work(worker, turn), rank, step);
+      run_work(schedule.work(worker, turn, part), rank, step, part > 0);
       if (schedule.is_last(worker, turn)) return;
     }
   }
 
-  void run_work(const Work& work, int rank, int step) {
+  void run_work(const Work& work, int rank, int step, bool joins) {
     const int top =
         ((work.row * variant_.cluster_rows) + (rank % variant_.cluster_rows)) * variant_.rows();
     const int left =
@@ -92,13 +93,15 @@ class Replay {
       for (int part = 0; part < pieces; ++part) sums[i] += slots_.at({work.piece + part, rank})[i];
       const std::int64_t row = top + (i / cols);
       const std::int64_t col = left + (i % cols);
-      layers_[work.layer][variant_.swapped ? (col * p_.n) + row : (row * p_.n) + col] = sums[i];
+      float& total =
+          layers_[work.layer][variant_.swapped ? (col * p_.n) + row : (row * p_.n) + col];
+      total = joins ? total + sums[i] : sums[i];
     }
   }
 
   [[nodiscard]] float reduce(std::size_t element) const {
     const int teams = reducing_teams(variant_.splits);
-    std::array<float, 8> totals{};
+    std::array<float, most_teams> totals{};
     for (int team = 0; team < teams; ++team) {
       for (int split = team; split < variant_.splits; split += teams)
         totals.at(team) += layers_[split][element];
@@ -130,7 +133,8 @@ std::set<std::string> traits_of(const Plan& plan) {
       {"tail after waves", variant.shared_tail && waves},
       {"helpers with several pieces", schedule.pieces() > schedule.helpers()},
       {"tiles with several pieces", schedule.pieces_per_tile > 1},
-      {"uneven splits", schedule.deeper_splits > 0},
+      {"uneven splits", variant.splits > 1 && schedule.deeper_splits > 0},
+      {"uneven parts", variant.parts > 2 && schedule.deeper_splits > 0},
       {"teams", reducing_teams(variant.splits) > 2}};
   std::set<std::string> traits;
   for (const auto& [name, present] : all) {
@@ -168,7 +172,7 @@ TEST(SumOrder, GivesTheBitsOfAReplayOfTheSchedule) {
   std::set<std::string> seen;
   expect_replays(problem_of(Type::bf16, 70, 530, 1500), testing::few_sms, seen);
   expect_replays(problem_of(Type::bf16, 9, 20, 9000), testing::h100, seen);
-  EXPECT_THAT(seen, ::testing::SizeIs(8));
+  EXPECT_THAT(seen, ::testing::SizeIs(9));
 }
 
 TEST(SumOrder, HoldsInEveryType) {

@@ -150,15 +150,20 @@ std::vector<GroupRows> deals_of(const GemmProblem& p) {
 /// The portable kernels and, on Hopper, a seeded pick for each tile and way to divide the work.
 Kernels assorted_kernels(const GemmProblem& p) {
   Kernels kernels;
-  for (const std::string& name : cuda::portable_gemm_variants(p))
-    kernels.push_back(cuda::plan_gemm(p, name));
+  for (const cuda::portable::Choice& choice : rank_choices(p, cuda::current_gpu()))
+    kernels.push_back(cuda::make_gemm(p, choice));
   if (!hopper::current_hardware()) return kernels;
   std::vector<hopper::Plan> plans = hopper::rank_plans(p, few_sms);
+  // So few SMs have no room for many parts.
+  std::ranges::copy_if(hopper::rank_plans(p, hopper::current_hardware().value()),
+                       std::back_inserter(plans),
+                       [](const hopper::Plan& plan) { return plan.variant.parts > 1; });
   std::ranges::shuffle(plans, std::mt19937(p.k));
-  std::set<std::tuple<int, int, bool, bool, bool>> seen;
+  std::set<std::tuple<int, int, bool, bool, bool, bool>> seen;
   for (const hopper::Plan& plan : plans) {
     const hopper::Variant& v = plan.variant;
-    if (seen.emplace(v.tile.rows, v.tile.cols, v.swapped, v.shared_tail, v.cluster_rows > 1)
+    if (seen.emplace(v.tile.rows, v.tile.cols, v.swapped, v.shared_tail, v.cluster_rows > 1,
+                     v.parts > 1)
             .second) {
       kernels.push_back(hopper::make_gemm(p, plan));
     }

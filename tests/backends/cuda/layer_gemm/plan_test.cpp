@@ -20,12 +20,24 @@ TEST(LayerPlans, FitIntoSharedMemory) {
       const hopper::Variant& variant = plan.variant;
       SCOPED_TRACE(variant.name());
       ASSERT_GE(plan.tuning.stages, 3);
-      ASSERT_LE(room_of(p, plan.math, variant.tile, plan.tuning.stages).end,
+      ASSERT_LE(room_of(p, plan, plan.tuning.stages).end,
                 variant.lean ? hopper::lean_shared_bytes : hopper::max_shared_bytes);
       ++checked;
     }
   }
   EXPECT_GT(checked, 100);
+}
+
+TEST(LayerPlans, LeaveTensorScalesToThePlainKernels) {
+  GemmProblem p = make_gemm_problem(Type::e4m3, 512, 512, 512);
+  const auto is_layer = [&] {
+    return hopper::make_plan(p, {.tile = {128, 128}}, h100).value().is_layer;
+  };
+  p.scaling = Scaling::tensor;
+  EXPECT_FALSE(is_layer());
+  // Each matrix then has scales of its own.
+  p.batch = 2;
+  EXPECT_TRUE(is_layer());
 }
 
 TEST(LayerPlans, HaveRoomForTheTilesOfAnyDeal) {

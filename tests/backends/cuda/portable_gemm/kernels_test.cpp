@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "backends/cuda/gemm/candidates/gemm.hpp"
 #include "backends/cuda/gemm/portable/portable_gemm.hpp"
+#include "backends/cuda/gemm/ranking.hpp"
 #include "tests/backends/cuda/portable_gemm/exact.hpp"
 #include "tests/backends/cuda/portable_gemm/types.hpp"
 
@@ -13,11 +13,8 @@ namespace {
 
 Kernels all_variants(const GemmProblem& p) {
   Kernels kernels;
-  for (const std::string& variant : cuda::portable_gemm_variants(p)) {
-    kernels.push_back(cuda::plan_portable_gemm(p, variant));
-  }
-  for (const cuda::Candidate& candidate : cuda::rank_candidates(p, cuda::current_gpu()))
-    kernels.push_back(cuda::plan_gemm(p, candidate.name));
+  for (const cuda::RankedPlan& ranked : cuda::rank_variants(p, cuda::current_gpu(), std::nullopt))
+    kernels.push_back(cuda::plan_gemm(p, ranked.name));
   return kernels;
 }
 
@@ -59,7 +56,7 @@ TEST_P(PortableGemm, SplitsOfALongK) {
   for (const Layout layout : all_layouts) {
     GemmProblem p = problem(5, 7, 5003, layout, 2);
     p.beta = 1;
-    ASSERT_NE(cuda::portable_gemm_variants(p).front().find("-split"), std::string::npos);
+    ASSERT_GT(rank_choices(p, cuda::current_gpu()).front().splits, 1);
     expect_exact(p);
     expect_exact(padded(p, 16));
   }
@@ -90,19 +87,6 @@ TEST_P(PortableGemm, SmallMatricesAndAFewVectors) {
       p.beta = 2;
       expect_exact(p, true);
     }
-  }
-}
-
-TEST_P(PortableGemm, CutInTwo) {
-  if (GetParam().input != GetParam().accumulator || size_of(GetParam().input) < 4)
-    GTEST_SKIP() << "only fp32 and fp64 are cut";
-  for (const Layout layout : all_layouts) {
-    GemmProblem p = padded(problem(70, 90, 900, layout), 16);
-    p.beta = 3;
-    Kernels kernels;
-    for (const bool along_m : {true, false})
-      kernels.push_back(cuda::make_gemm(p, {.plan = cuda::cut::Plan{along_m, 64}}));
-    testing::expect_exact(p, kernels);
   }
 }
 

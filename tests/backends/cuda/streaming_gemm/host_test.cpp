@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "backends/cuda/gemm/candidates/ranking.hpp"
+#include "backends/cuda/gemm/ranking.hpp"
 #include "backends/gpu/gemm/tiling.hpp"
 #include "tests/backends/cuda/portable_gemm/exact.hpp"
 #include "tests/backends/cuda/streaming_gemm/host_gpu.hpp"

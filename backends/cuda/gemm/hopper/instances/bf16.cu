@@ -1,4 +1,4 @@
-#include "backends/cuda/gemm/hopper/kernel.cuh"
+#include "backends/cuda/gemm/hopper/find_kernel.cuh"
 
 namespace matdyno::cuda::hopper {
 

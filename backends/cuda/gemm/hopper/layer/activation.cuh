@@ -2,7 +2,6 @@
 
 #include "backends/cuda/gemm/hopper/layer/params.hpp"
 #include "backends/cuda/gemm/hopper/layer/tile.hpp"
-#include "backends/gpu/gemm/activation.cuh"
 
 namespace matdyno::cuda::hopper {
 
@@ -42,7 +41,7 @@ __device__ void activate_sums(typename C::Sums& sums, const LayerParams& params,
   if (params.activation == Activation::none) return;
   if (params.activation == Activation::relu) {
 #pragma unroll
-    for (float& sum : sums) sum = gpu::rectified(sum);
+    for (float& sum : sums) asm("max.NaN.f32 %0, %0, 0f00000000;" : "+f"(sum));
     return;
   }
   const bool quickly = C::has_16_bit_output && params.output.type != Type::fp32;

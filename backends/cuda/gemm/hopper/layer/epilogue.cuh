@@ -21,6 +21,8 @@ class LayerEpilogue : public Epilogue<C, true> {
 
  public:
   static constexpr bool takes_steps = Base::takes_steps || stages_whole;
+  static constexpr bool has_short_way =
+      (is_16_bit(C::math) && may_be_late) || (is_fp8(C::math) && stages_whole);
 
   __device__ LayerEpilogue(const LayerParams& params, Address shared, int warp, int lane)
       : Base(params, shared, warp, lane), layer_(params) {}
@@ -47,6 +49,18 @@ class LayerEpilogue : public Epilogue<C, true> {
       if constexpr (stages_whole && sizeof(Element) == 4) this->store_all();
     });
     if constexpr (!takes_steps) this->store_all();
+  }
+
+  __device__ void take_shortly(C::Sums& sums, Corner corner, int row_end) {
+    this->corner_ = corner;
+    this->row_end_ = row_end;
+    if constexpr (stages_whole) {
+      this->template hold<typename Base::Usual>(sums, false);
+      stage_whole();
+    } else {
+      activate_smoothly<0, C::sum_count / 2>(sums, layer_, true);
+      hold_halves(sums);
+    }
   }
 
   __device__ void step(Corner corner) {
@@ -101,7 +115,7 @@ class LayerEpilogue : public Epilogue<C, true> {
 
   __device__ void send_staged() {
     const int chunk = Base::narrow_chunks - this->chunks_left_--;
-    this->send_by_tma(buffer_of(chunk), Base::narrow_start(chunk));
+    this->send_by_tma(buffer_of(chunk), this->corner_at(Base::narrow_start(chunk)));
     __syncwarp();
   }
 

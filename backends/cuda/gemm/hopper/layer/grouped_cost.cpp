@@ -6,15 +6,21 @@
 namespace matdyno::cuda::hopper {
 namespace {
 
-// In nanoseconds, from timings on an H200 with every SM busy.
-constexpr double ns_per_sum = 0.0145;
-constexpr double ns_per_line = 0.6;
-constexpr double promotion_ns = 80;
-constexpr double least_ns_per_line = 1.3;
-constexpr double tile_ns = 700;
-constexpr double tile_ns_per_sum = 0.035;
-constexpr double launch_ns = 5000;
-constexpr double memory_efficiency = 0.92;
+// In nanoseconds, fitted to timings on H100s and H200s with every SM busy.
+constexpr double ns_per_sum = 0.016;
+constexpr double ns_per_line = 0.44;
+constexpr double promotion_ns = 49.1;
+constexpr double least_ns_per_line = 1.37;
+constexpr double tile_ns = 432;
+constexpr double tile_ns_per_sum = 0.0404;
+constexpr double launch_ns = 5110;
+constexpr double multicast_share = 0.679;  ///< Of a line's cost, for each of two that share it.
+constexpr double shown_share = 0.143;      ///< Of the shorter of computing and loading.
+constexpr double last_tile_share = 0.0371;
+constexpr double row_effort = 0.0239;
+constexpr double drift_lines = 6.84;       ///< A group's row tiles drift apart, and load B again.
+constexpr double promoted_lone_ns = 60.2;  ///< No second warpgroup hides the promotion.
+constexpr double effort_per_col = 0.000413;
 
 constexpr int warpgroup_rows = 64;
 
@@ -23,10 +29,11 @@ double tile_time_ns(const Plan& plan, double rows) {
   const Variant& variant = plan.variant;
   const double loaded = std::ceil(rows / warpgroup_rows) * warpgroup_rows;
   const double sums = (plan.skips_idle_rows ? loaded : variant.tile.rows) * variant.tile.cols;
-  // Multicast saves less than half of a line's cost.
-  const double lines = (loaded * (variant.cluster_cols > 1 ? 0.6 : 1)) + variant.tile.cols;
+  const double lines =
+      (loaded * (variant.cluster_cols > 1 ? multicast_share : 1)) + variant.tile.cols;
+  const double promoting_ns = promotion_ns + (loaded == warpgroup_rows ? promoted_lone_ns : 0);
   const double block_ns =
-      (sums * ns_per_sum) + (lines * ns_per_line) + (is_promoted(plan.math) ? promotion_ns : 0);
+      (sums * ns_per_sum) + (lines * ns_per_line) + (is_promoted(plan.math) ? promoting_ns : 0);
   return (plan.schedule.k_blocks *
           std::max(block_ns, (loaded + variant.tile.cols) * least_ns_per_line)) +
          tile_ns + (sums * tile_ns_per_sum);
@@ -56,17 +63,23 @@ double estimate_grouped_seconds(const GemmProblem& problem, const Plan& plan,
   // On average, the last wave is half empty.
   const double waves = std::max(
       row_tiles * plan.schedule.cols / hardware.clusters(variant.cluster_size()) + 0.5, 1.0);
-  // The blocks of a taller cluster wait for each other.
-  const double computing_ns = waves * mean_tile_ns * (variant.cluster_rows > 1 ? 1.08 : 1);
+  const double computing_ns = waves * mean_tile_ns;
 
   const double m = static_cast<double>(problem.m);
   const double n = static_cast<double>(problem.n);
   const double bytes =
       ((m + (groups * n)) * static_cast<double>(problem.k) * size_of(problem.input)) +
       (m * n * size_of(problem.output));
-  const double memory_ns = bytes / (memory_efficiency * hardware.memory_bytes_per_s) * 1e9;
+  // Memory is used best by narrow tiles that load little of A, and share no part of B.
+  const double lines_of_a = std::min<double>(
+      round_up(std::lround(mean_rows), group_box_lines(variant)), variant.tile.rows);
+  const double effort =
+      1 + (row_effort * lines_of_a / variant.tile.cols / std::sqrt(variant.cluster_cols)) +
+      (effort_per_col * variant.tile.cols) +
+      (drift_lines * std::min((row_tiles / groups) - 1, 1.0) / variant.tile.cols);
+  const double memory_ns = effort * bytes / hardware.memory_bytes_per_s * 1e9;
   return (launch_ns + std::max(computing_ns, memory_ns) +
-          (0.05 * std::min(computing_ns, memory_ns)) + (0.3 * mean_tile_ns)) *
+          (shown_share * std::min(computing_ns, memory_ns)) + (last_tile_share * mean_tile_ns)) *
          1e-9;
 }
 

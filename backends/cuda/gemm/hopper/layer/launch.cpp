@@ -27,7 +27,7 @@ void add_layer(LayerParams& params, const GemmProblem& problem, const Plan& plan
   const Variant& variant = plan.variant;
   params.scales[variant.swapped ? 1 : 0] = scales_of_a(problem, operands);
   params.scales[variant.swapped ? 0 : 1] = scales_of_b(problem, operands);
-  params.room = room_of(problem, plan.math, variant.tile, plan.tuning.stages);
+  params.room = room_of(problem, plan, plan.tuning.stages);
   params.skips_idle_rows = plan.skips_idle_rows;
   params.bias_of_rows = variant.swapped;
   params.activation = problem.activation;

@@ -15,8 +15,14 @@ namespace matdyno::cuda::hopper {
 /// Scaled integers leave the main loop as floats.
 template <Math M, int Rows, int Cols>
 struct LayerConfig : Config<M, Rows, Cols, false> {
+  template <class C>
+  using MainLoop = LayerMultiplier<C>;
+  template <class C>
+  using WayOut = LayerEpilogue<C>;
+
   /// Layers hardly come in such layouts, and each takes a main loop of its own.
   static constexpr bool transposes_rows = false;
+  static constexpr bool takes_col_panels = is_16_bit(M) && Cols % panel_side == 0;
   static constexpr int chunk_buffers = layer_chunk_buffers(M, {Rows, Cols});
   static constexpr int stages_offset = layer_stages_offset(M, {Rows, Cols});
   static constexpr int threads = layer_threads({Rows, Cols});
@@ -30,7 +36,7 @@ struct LayerShare : Share {
   bool idle;  ///< The warpgroup has no rows, and leaves the matrix unit to the others.
 };
 
-/// What a layer adds to the steps of `wgmma_gemm`. Its features are run-time values, tested
+/// What a layer adds to the steps of `ring_gemm`. Its features are run-time values, tested
 /// outside the main loop.
 template <class C>
 class Layer {
@@ -60,7 +66,7 @@ class Layer {
     const int lane = static_cast<int>(unhoisted_lane());
     wait_for_earlier_kernels();
     for (int turn = seat.worker, step = 1;; step = -step) {
-      const LayerWork work = params.work(seat.worker, turn);
+      const LayerWork work = params.work(seat.worker, turn, seat.part);
       const Patch patch = patch_of(params, seat, work);
       if constexpr (is_promoted(C::math)) {
         if (by_block) load_block_scales<C>(params, work, patch, step, ring, {params, shared}, lane);
@@ -90,7 +96,7 @@ class Layer {
   __device__ Layer(const Params& params, Address shared, int warp)
       : vectors_(params, shared), warp_(warp) {}
 
-  /// For a warp that has no rows in the tile.
+  /// For a warp that stores nothing of the tile.
   __device__ void pass(const LayerShare& share) {
     if (vectors_.exist() && share.role != Role::helper) vectors_.pass();
   }
@@ -112,7 +118,7 @@ const void* search_layer_tiles(Tile tile) {
     constexpr Tile built = layer_tiles[Index];
     if constexpr (is_built_for_layers(M, built)) {
       using C = LayerConfig<M, built.rows, built.cols>;
-      if (tile == built) return reinterpret_cast<const void*>(&wgmma_gemm<C, Layer<C>, LayerSlice>);
+      if (tile == built) return reinterpret_cast<const void*>(&ring_gemm<C, Layer<C>, LayerSlice>);
     }
     return search_layer_tiles<M, Index + 1>(tile);
   }

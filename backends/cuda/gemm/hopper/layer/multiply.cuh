@@ -21,9 +21,9 @@ class LayerMultiplier : public Multiplier<C> {
   using Base = Multiplier<C>;
 
  public:
-  __device__ LayerMultiplier(const LayerParams& params, Ring<C> ring, int warp, int lane,
-                             int cluster_size)
-      : Base(params, ring, warp, lane, cluster_size), layer_(params), warp_(warp) {}
+  __device__ LayerMultiplier(const LayerParams& params, Ring<C> ring, const Seat& seat, int warp,
+                             int lane)
+      : Base(params, ring, seat, warp, lane), layer_(params), warp_(warp) {}
 
   template <class Meanwhile>
   __device__ void start(Base::Words& words, int blocks, Meanwhile meanwhile) {

@@ -40,8 +40,8 @@ struct LayerParams : Params {
   [[nodiscard]] constexpr bool is_grouped() const { return groups.count != nullptr; }
   [[nodiscard]] constexpr bool is_gated() const { return activation == Activation::swiglu; }
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): kernels know their type.
-  [[nodiscard]] constexpr LayerWork work(int worker, int turn) const {
-    if (!is_grouped()) return {schedule.work(worker, turn)};
+  [[nodiscard]] constexpr LayerWork work(int worker, int turn, int part) const {
+    if (!is_grouped()) return {schedule.work(worker, turn, part)};
     const GroupTile tile = groups.list[turn];
     return {{.col = tile.col, .batch = tile.group, .k_count = schedule.k_blocks},
             tile.first_row,

@@ -37,7 +37,7 @@ __device__ int line_in_column(const LayerParams& params, int first, int at) {
 
 /// A slice that comes in several runs of lines: the halves of a gated tile, or as much of A as a
 /// group has left.
-class LayerSlice : public Slice {
+class LayerSlice : public Slice<> {
  public:
   using Slice::Slice;
 
@@ -69,7 +69,7 @@ class LayerSlice : public Slice {
   }
 
   __device__ void prefetch() const {
-    for_each_run([](const Slice& run, int /*at*/) { run.prefetch(); });
+    for_each_run([](const Slice<>& run, int /*at*/) { run.prefetch(); });
   }
 
  private:

@@ -17,7 +17,7 @@ bool has_aligned_output(const GemmProblem& p) {
 }
 
 bool can_group(const Variant& variant) {
-  return !variant.swapped && !variant.shared_tail && variant.idle_rows == 0 &&
+  return !variant.swapped && !variant.shared_tail && variant.parts == 1 && variant.idle_rows == 0 &&
          variant.cluster_rows <= (variant.tile.rows == 64 ? 1 : 2);
 }
 
@@ -39,15 +39,18 @@ bool can_solve_layer(const GemmProblem& problem, Math math, const Variant& varia
   return problem.groups == 0 || can_group(variant);
 }
 
-LayerRoom room_of(const GemmProblem& p, Math math, Tile tile, int stages) {
-  if (is_plain(p)) return {.end = tile.shared_bytes(stages)};
-  LayerRoom room{.end = layer_stages_offset(math, tile) + (stages * tile.stage_bytes())};
+LayerRoom room_of(const GemmProblem& p, const Plan& plan, int stages) {
+  const Tile tile = plan.variant.tile;
+  if (!plan.is_layer)
+    return {.end =
+                tile.shared_bytes(stages) + (stages * (plan.stage_bytes() - tile.stage_bytes()))};
+  LayerRoom room{.end = layer_stages_offset(plan.math, tile) + (stages * tile.stage_bytes())};
   const auto reserve = [&](int bytes) { return std::exchange(room.end, room.end + bytes); };
   if (p.scaling == Scaling::block)
     room.block_scales = reserve(stages * LayerRoom::stage_scale_bytes(tile));
   if (p.bias || p.alpha != 1 || p.scaling == Scaling::tensor || p.scaling == Scaling::row) {
-    room.col_vectors =
-        reserve((8 * std::max(tile.cols, warp_threads)) + (is_narrow(tile) ? 4 * tile.rows : 0));
+    room.col_vectors = reserve((8 * static_cast<int>(round_up(tile.cols, warp_threads))) +
+                               (is_narrow(tile) ? 4 * tile.rows : 0));
   }
   return room;
 }

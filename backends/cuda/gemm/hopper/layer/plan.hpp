@@ -11,13 +11,20 @@ namespace matdyno::cuda::hopper {
 /// Whether a layer's kernel exists for the variant, and has all that the problem asks for.
 bool can_solve_layer(const GemmProblem& problem, Math math, const Variant& variant);
 
+/// Whether the plain kernels can do all that the problem asks for.
+constexpr bool suits_plain_kernels(GemmProblem problem) {
+  if (is_fp8(problem.input) && problem.scaling == Scaling::tensor && problem.batch == 1)
+    problem.scaling = Scaling::none;
+  return is_plain(problem);
+}
+
 /// Only output that goes out in whole vectors meets C before the activation.
 constexpr bool needs_aligned_output(const GemmProblem& problem) {
   return problem.beta != 0 && problem.activation != Activation::none;
 }
 
-/// The shared memory of a block, which for a plain product has only an `end`.
-LayerRoom room_of(const GemmProblem& problem, Math math, Tile tile, int stages);
+/// The shared memory of a block, which for a plain kernel has only an `end`.
+LayerRoom room_of(const GemmProblem& problem, const Plan& plan, int stages);
 
 /// The tiles down a grouped product, each of `tile_rows`, however its rows are dealt.
 std::int64_t most_group_row_tiles(const GemmProblem& problem, int tile_rows);

@@ -10,10 +10,6 @@ __device__ inline void copy_word(Address to, const void* from) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
 }
 
-__device__ inline void barrier_arrive(Address barrier) {
-  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
-}
-
 /// The thread arrives at the barrier once its copies have.
 __device__ inline void barrier_arrive_after_copies(Address barrier) {
   asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
@@ -22,7 +18,7 @@ __device__ inline void barrier_arrive_after_copies(Address barrier) {
 __device__ inline float load_shared_float(Address at) { return __uint_as_float(load_shared(at)); }
 
 __device__ inline void store_shared_float(Address at, float value) {
-  asm volatile("st.shared.f32 [%0], %1;" ::"r"(at), "f"(value) : "memory");
+  store_shared(at, __float_as_uint(value));
 }
 
 }  // namespace matdyno::cuda::hopper

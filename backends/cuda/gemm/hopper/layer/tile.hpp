@@ -10,34 +10,34 @@ namespace matdyno::cuda::hopper {
 
 // clang-format off
 inline constexpr auto layer_tiles = std::to_array<Tile>({
-    {128, 256}, {128, 192}, {128, 128}, {128, 64}, {128, 16}, {64, 128}, {64, 64}, {64, 16}});
+    {128, 256}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 16}, {64, 128}, {64, 112}, {64, 64}, {64, 16}});
 // clang-format on
 
 constexpr bool is_built_for_layers(Math math, Tile tile) {
   if (std::ranges::find(layer_tiles, tile) == layer_tiles.end()) return false;
   switch (math) {
     case Math::e4m3_promoted:
-      return tile != Tile{64, 128};
+      return (tile.cols % 64 == 0 || tile.cols == 16) && tile != Tile{64, 128};
     case Math::bf16:
     case Math::fp16:
       return tile != Tile{64, 16};
     case Math::e4m3:
     case Math::int8:
-      return is_built(math, tile);
+      return is_main_tile(math, tile);
     case Math::fp16_narrow:
+    case Math::fp32:
+    case Math::fp64:
       return false;
     default:
       return tile == Tile{128, 128} || tile == Tile{128, 16};
   }
 }
 
-/// Only these tiles can be swapped: their columns each have a block scale, and their rows a bias.
-constexpr bool is_narrow(Tile tile) { return tile.cols <= 32; }
-
 /// SwiGLU puts the gates in the left half of a tile, and each half must be whole chunks.
 constexpr bool can_gate(Tile tile) { return tile.cols % 128 == 0; }
 
-/// The columns of a tile that share a block scale.
+/// The columns of a tile that share a block scale. Only narrow tiles can be swapped, so their
+/// columns each have one, and their rows a bias.
 constexpr int scale_run(Tile tile) { return is_narrow(tile) ? 1 : 64; }
 
 /// A layer's kernel has a third producer warp, for scales and the bias.

@@ -7,16 +7,13 @@
 #include <string>
 
 #include "backends/cuda/gemm/hopper/tensor_map.hpp"
-#include "backends/cuda/gemm/portable/portable_gemm.hpp"
 #include "backends/cuda/gemm/split/fp32/plan.hpp"
+#include "backends/cuda/gemm/standby.hpp"
 #include "backends/cuda/gemm/status.hpp"
 #include "backends/gpu/cuda_launch.hpp"
 
 namespace matdyno::cuda::split::fp32 {
 namespace {
-
-/// The native kernels' cost model counts cycles.
-constexpr double native_cycles_per_s = 1.98e9;
 
 Operand place(const OperandPlan& plan, const void* data, std::byte* workspace) {
   Operand operand = plan.shape;
@@ -153,7 +150,7 @@ class Fp32Gemm final : public Gemm {
 }  // namespace
 
 std::vector<Candidate> candidates(const GemmProblem& problem, const hopper::Hardware& hardware) {
-  const double native_s = plan_standby_gemm(problem)->estimated_cycles() / native_cycles_per_s;
+  const double native_s = estimate_native_seconds(problem);
   std::vector<Candidate> found;
   for (const Plan& plan : rank_plans(problem, hardware)) {
     found.push_back({.name = plan.name(),

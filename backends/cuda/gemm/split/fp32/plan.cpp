@@ -91,7 +91,8 @@ std::vector<hopper::Schedule> list_schedules(GemmProblem problem, const hopper::
   for (const int most_pieces : {1, 2, 3, 7, 15, 31, 63}) {
     hopper::Schedule shared = *plain;
     shared.workers = hardware.clusters(variant.cluster_size());
-    if (share_last_wave(shared, {.most_pieces = most_pieces, .handover_blocks = 1.2}) &&
+    if (share_last_wave(shared,
+                        {.most_pieces = most_pieces, .handover_blocks = 1.2, .adding_blocks = 0}) &&
         shared.pieces_per_tile > schedules.back().pieces_per_tile) {
       schedules.push_back(shared);
     }

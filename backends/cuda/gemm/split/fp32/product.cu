@@ -52,7 +52,7 @@ __device__ void produce(const ProductParams& params, const Seat& seat, Ring<C> r
     for (int left = work.k_count; left > 0; --left, plane -= backward ? 2 * pieces : 0) {
 #pragma unroll 1
       for (int piece = 0; piece < pieces; ++piece, ++plane, ring.advance()) {
-        const hopper::Slice slice(params.inputs[side], sharers, position, plane);
+        const hopper::Slice<> slice(params.inputs[side], sharers, position, plane);
         ring.wait_until_empty();
         slice.load(side == 0 ? ring.rows() : ring.cols(), ring.full());
       }

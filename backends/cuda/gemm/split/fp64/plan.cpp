@@ -16,7 +16,7 @@ constexpr int ordinary_moduli = fewest_moduli + 1;
 
 // Rates of one SM on random data, in operations per second.
 constexpr double int8_rate = 12.8e12;
-constexpr double native_rate = 0.44e12;
+constexpr double native_rate = 0.46e12;
 /// The passes reach this share of the memory's peak, but no more than the SMs can convert.
 constexpr double memory_share = 0.8;
 constexpr double most_pass_bytes_per_s = 3.3e12;

@@ -93,7 +93,7 @@ template <Planes Kind>
 __device__ void consume(const Job& job, const Schedule& schedule, const Seat& seat, Ring<C> ring,
                         int warp, int lane) {
   const Params& params = job.params;
-  Multiplier<C> multiplier(params, ring, warp, lane, seat.size());
+  Multiplier<C> multiplier(params, ring, seat, warp, lane);
   // See `Tuning::lag`.
   const int blocks = schedule.k_blocks;
   const bool is_second = warp >= group_warps;

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "backends/cuda/gemm/hopper/tensor_map.hpp"
-#include "backends/cuda/gemm/portable/portable_gemm.hpp"
 #include "backends/cuda/gemm/split/fp64/kernels.hpp"
+#include "backends/cuda/gemm/standby.hpp"
 #include "backends/cuda/gemm/status.hpp"
 #include "matdyno/error.hpp"
 
@@ -72,9 +72,10 @@ class ResidueGemm final : public Gemm {
 
   [[nodiscard]] std::string variant() const override { return name; }
 
-  /// The native kernel has the planes' place, which is free when it runs.
+  /// The native kernel has the planes' place, which is free when it runs, and a little before it.
   [[nodiscard]] std::size_t workspace_bytes() const override {
-    return std::max(plan_.workspace_bytes, plan_.a_offset + native_->workspace_bytes());
+    return std::max(plan_.workspace_bytes + StandbyGemm::kept_bytes,
+                    plan_.a_offset + native_->workspace_bytes());
   }
 
   void launch(const GemmOperands& operands, void* workspace, cudaStream_t stream) const override {
@@ -86,12 +87,14 @@ class ResidueGemm final : public Gemm {
     const Lines b =
         lines_of(operands.b, matrix_b(problem_), surveys + (problem_.m * problem_.batch));
 
+    std::byte* const planes = room + StandbyGemm::kept_bytes;
+
     survey(a, b, guard_, queue);
-    for (const Step& step : steps_) multiply(Planes::levels, step, a, b, room, queue);
+    for (const Step& step : steps_) multiply(Planes::levels, step, a, b, planes, queue);
     judge_levels(guard_, queue);
     for (const Step& step : steps_) {
-      multiply(Planes::residues, step, a, b, room, queue);
-      rebuild(room + plan_.residues_offset, destination_of(step.block, a, b, operands), queue);
+      multiply(Planes::residues, step, a, b, planes, queue);
+      rebuild(planes + plan_.residues_offset, destination_of(step.block, a, b, operands), queue);
     }
     native_->launch_if(&queue.evidence->needs_native, operands, room + plan_.a_offset, stream);
   }
@@ -168,7 +171,7 @@ std::unique_ptr<Gemm> make_gemm(const GemmProblem& problem, const hopper::Hardwa
 }
 
 std::vector<Candidate> candidates(const GemmProblem& problem, const hopper::Hardware& hardware) {
-  const auto plan = is_plain(problem) ? make_plan(problem, hardware) : std::nullopt;
+  const auto plan = make_plan(problem, hardware, workspace_limit - StandbyGemm::kept_bytes);
   if (!plan) return {};
   return {{name, plan->beats_native, [=] { return make_gemm(problem, hardware, *plan); }}};
 }

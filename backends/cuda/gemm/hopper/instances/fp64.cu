@@ -1,0 +1,7 @@
+#include "backends/cuda/gemm/hopper/find_kernel.cuh"
+
+namespace matdyno::cuda::hopper {
+
+template const void* find_kernel<Math::fp64>(Tile);
+
+}  // namespace matdyno::cuda::hopper
