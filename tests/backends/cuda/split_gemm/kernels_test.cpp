@@ -8,6 +8,7 @@
 
 #include "backends/cuda/gemm/hopper/hopper_gemm.hpp"
 #include "backends/cuda/gemm/split/fp32/fp32_gemm.hpp"
+#include "probes/numerics/exact_product.hpp"
 #include "tests/backends/cuda/hopper_gemm/hardware.hpp"
 #include "tests/backends/cuda/portable_gemm/exact.hpp"
 #include "tests/backends/cuda/split_gemm/on_host.hpp"
@@ -122,6 +123,18 @@ TEST_F(SplitGemm, TakesTheWayAndGivesTheBitsOfTheEmulation) {
       }
     }
   }
+}
+
+/// The native kernel adds such a product as a tree, so only the bound of eight units is left.
+TEST_F(SplitGemm, ManyPiecesOfADeepSumStayWithinEightUnits) {
+  const GemmProblem p = make_gemm_problem(Type::fp32, 64, 64, 65536);
+  const HardProduct product =
+      make_hard_product(find_input_family("positive"), Type::fp32, p.m, p.n, p.k, 1);
+  const Bytes bytes = Replay(p, cuda::split_gemm_variants(p).front()).run(product);
+  std::vector<float> results(p.m * p.n);
+  std::memcpy(results.data(), bytes.data(), bytes.size());
+  const std::vector<double> wide(results.begin(), results.end());
+  EXPECT_LE(ExactProduct(product).grade(wide, Type::fp32).units, 8);
 }
 
 TEST_F(SplitGemm, GivesTheSameBitsOnEveryLaunch) {

@@ -111,6 +111,13 @@ struct ProductParams : hopper::Params {
 constexpr int tile_rows = 128;
 inline constexpr std::array tile_widths{208, 192, 176, 160, 128, 96, 64};
 
+/// Only narrow tiles have registers for a third set of sums.
+constexpr bool has_spare_sums(int cols) { return cols <= 128; }
+
+/// Pieces of k that are added one after another. The roundings of a longer chain would be most of
+/// the error, so more pieces take a set of spare sums.
+constexpr int longest_chain = 7;
+
 /// Two sets of sums need the producers' registers from here on.
 constexpr bool trades_registers(int cols) { return cols >= 128; }
 

@@ -89,6 +89,7 @@ std::vector<hopper::Schedule> list_schedules(GemmProblem problem, const hopper::
   if (!plain) return {};
   std::vector schedules{*plain};
   for (const int most_pieces : {1, 2, 3, 7, 15, 31, 63}) {
+    if (most_pieces > longest_chain && !has_spare_sums(variant.tile.cols)) break;
     hopper::Schedule shared = *plain;
     shared.workers = hardware.clusters(variant.cluster_size());
     if (share_last_wave(shared,

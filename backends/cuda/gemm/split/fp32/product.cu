@@ -27,8 +27,7 @@ struct Config : hopper::Config<hopper::Math::tf32, tile_rows, Cols> {
   static constexpr int threads = product_threads(Cols);
   static constexpr bool trades_registers = fp32::trades_registers(Cols);
   static constexpr int stages = Config::tile.stages(false);
-  /// Only narrow tiles have registers for a third set of sums.
-  static constexpr bool defers_output = Cols <= 128;
+  static constexpr bool defers_output = has_spare_sums(Cols);
   static constexpr int held_words = (defers_output ? Cols : Config::tile.chunk_cols(4)) / 2;
 };
 
@@ -144,6 +143,25 @@ __device__ void unscale(typename C::Sums& sums, const ProductParams& params, hop
   }
 }
 
+template <class C, class SlotOf>
+__device__ void add_pieces(typename C::Sums& sums, int pieces, SlotOf slot_of) {
+  const auto add_chain = [&](typename C::Sums& to, int first, int end) {
+#pragma unroll 1
+    for (int part = first; part < end; ++part) slot_of(part).add_to(to);
+  };
+  if constexpr (has_spare_sums(C::cols)) {
+#pragma unroll 1
+    for (int first = 0; first < pieces; first += longest_chain) {
+      typename C::Sums chain = {};
+      add_chain(chain, first, min(first + longest_chain, pieces));
+#pragma unroll
+      for (int i = 0; i < C::sum_count; ++i) sums[i] += chain[i];
+    }
+  } else {
+    add_chain(sums, 0, pieces);
+  }
+}
+
 template <class C>
 __device__ void consume(const ProductParams& params, const Seat& seat, Address shared, int warp,
                         int lane, bool is_safe_way) {
@@ -176,10 +194,9 @@ __device__ void consume(const ProductParams& params, const Seat& seat, Address s
       continue;
     }
     const int pieces = work.role == Role::owner ? schedule.pieces_per_tile : 0;
-#pragma unroll 1
-    for (int part = 0; part < pieces; ++part) {
-      hopper::Slot<C>(params.exchange, seat, work.piece + part, warp, lane).add_to(sums);
-    }
+    add_pieces<C>(sums, pieces, [&](int part) {
+      return hopper::Slot<C>(params.exchange, seat, work.piece + part, warp, lane);
+    });
     unscale<C>(sums, params, corner, is_safe_way ? SafeWay::top : FastWay::top);
     epilogue.take(sums, corner);
   }
