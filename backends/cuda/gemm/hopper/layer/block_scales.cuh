@@ -75,6 +75,9 @@ class BlockWeights {
         col_byte_(narrow ? 8 * (lane % 4) : 0) {}
 
   __device__ void read(int stage) {
+    // Or ptxas may wait for these loads between two wgmmas. The other warpgroup's then get in
+    // between, both finish together, and the matrix unit idles while they add.
+    __syncwarp();
     const Address rows = room_.rows(stage) + row_byte_;
     const float upper = load_shared_float(rows);
     const float lower = load_shared_float(rows + (4 * 8));
