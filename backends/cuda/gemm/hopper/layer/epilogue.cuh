@@ -21,8 +21,9 @@ class LayerEpilogue : public Epilogue<C, true> {
 
  public:
   static constexpr bool takes_steps = Base::takes_steps || stages_whole;
+  /// In the widest promoted tile, a second epilogue makes the main loop spill.
   static constexpr bool has_short_way =
-      (is_16_bit(C::math) && may_be_late) || (is_fp8(C::math) && stages_whole);
+      (is_16_bit(C::math) && may_be_late) || (is_fp8(C::math) && stages_whole && C::cols < 256);
 
   __device__ LayerEpilogue(const LayerParams& params, Address shared, int warp, int lane)
       : Base(params, shared, warp, lane), layer_(params) {}
