@@ -14,7 +14,6 @@
 #include <system_error>
 
 #include "base/clock.hpp"
-#include "base/file.hpp"
 
 namespace matdyno {
 namespace {
@@ -34,14 +33,6 @@ constexpr int cannot_start = 127;
   for (int target = 0; const int source : sources) dup2(source, target++);
   execvp(arguments[0], arguments);
   _exit(cannot_start);
-}
-
-std::string contents(const Descriptor& file) {
-  std::string text;
-  lseek(file.get(), 0, SEEK_SET);
-  while (file.read_some(text, 0) == Descriptor::Read::data) {
-  }
-  return text;
 }
 
 }  // namespace
@@ -92,16 +83,26 @@ void ChildProcess::kill() {
   if (wait(reaping_limit_s)) waitpid(pid_, nullptr, 0);
 }
 
+CapturedOutput::CapturedOutput() : file_(memfd_create("output", MFD_CLOEXEC)) {}
+
+std::string CapturedOutput::text() const {
+  std::string text;
+  lseek(file_.get(), 0, SEEK_SET);
+  while (file_.read_some(text, 0) == Descriptor::Read::data) {
+  }
+  return text;
+}
+
 ProgramResult run_program(const std::vector<std::string>& arguments, double timeout_s) {
-  const Descriptor output(memfd_create("output", MFD_CLOEXEC));
-  const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
-  ChildProcess child(arguments, {.output = output.get(), .errors = errors.get()});
+  const CapturedOutput output;
+  const CapturedOutput errors;
+  ChildProcess child(arguments, {.output = output.descriptor(), .errors = errors.descriptor()});
   const auto status = child.wait(timeout_s);
   child.kill();
   return {.status = status.value_or(ExitStatus{.signal = SIGKILL}),
           .timed_out = !status,
-          .output = contents(output),
-          .errors = contents(errors)};
+          .output = output.text(),
+          .errors = errors.text()};
 }
 
 }  // namespace matdyno

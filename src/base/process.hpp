@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/file.hpp"
+
 namespace matdyno {
 
 /// How a process ended.
@@ -51,6 +53,18 @@ class ChildProcess {
   pid_t pid_ = -1;
   std::optional<ExitStatus> status_;
   bool killed_ = false;
+};
+
+/// A file in memory, for a child's output.
+class CapturedOutput {
+ public:
+  CapturedOutput();
+
+  [[nodiscard]] int descriptor() const { return file_.get(); }
+  [[nodiscard]] std::string text() const;
+
+ private:
+  Descriptor file_;
 };
 
 struct ProgramResult {

@@ -55,12 +55,21 @@ bool is_installed_in_machine(const KnownBackend& backend) {
 
 std::vector<DeviceInfo> ask_for_devices(const std::string& backend, double timeout_s) {
   constexpr int loader_failed = 127;
+  // One install may serve machines with and without a vendor's runtime. The loader's complaint is
+  // then a reason, and not for every command to print.
+  const CapturedOutput errors;
+  const auto pass_on = [&] { fmt::print(stderr, "{}", errors.text()); };
   try {
-    return WorkerProcess(backend).call({{"op", "discover"}}, timeout_s);
-  } catch (const WorkerLost& error) {
-    // One install may serve machines with and without a vendor's runtime.
-    if (error.status.code != loader_failed) throw;
-    throw Unsupported("its worker cannot start, as " + missing_runtime(backend));
+    const Json devices =
+        WorkerProcess(backend, errors.descriptor()).call({{"op", "discover"}}, timeout_s);
+    pass_on();
+    return devices;
+  } catch (const std::exception& error) {
+    const auto* lost = dynamic_cast<const WorkerLost*>(&error);
+    if (lost != nullptr && lost->status.code == loader_failed)
+      throw Unsupported("its worker cannot start, as " + missing_runtime(backend, errors.text()));
+    pass_on();
+    throw;
   }
 }
 

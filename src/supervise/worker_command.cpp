@@ -66,10 +66,10 @@ std::vector<std::string> worker_command(const std::string& backend) {
   return {"/bin/sh", "-c", R"(export LD_LIBRARY_PATH="$1"; exec "$0")", worker, join(folders, ":")};
 }
 
-std::string missing_runtime(const std::string& backend) {
+std::string missing_runtime(const std::string& backend, const std::string& complaint) {
   const Runtime* runtime = runtime_of(backend);
   if (runtime == nullptr || !runtime_folders(backend).empty())
-    return "a library that it links is missing";
+    return fmt::format("a library that it links is missing ({})", trim(complaint));
   return fmt::format("{} was not found; {} names the installation that has it",
                      split(runtime->libraries, ' ').front(), runtime->variable);
 }

@@ -40,16 +40,18 @@ std::filesystem::path worker_path(const std::string& backend) {
   return install_prefix() / "libexec" / "matdyno" / ("worker-" + backend);
 }
 
-WorkerProcess::WorkerProcess(const std::string& backend) : WorkerProcess(worker_command(backend)) {}
+WorkerProcess::WorkerProcess(const std::string& backend, int errors)
+    : WorkerProcess(worker_command(backend), socket_pair(), errors) {}
 
 WorkerProcess::WorkerProcess(const std::vector<std::string>& command)
-    : WorkerProcess(command, socket_pair()) {}
+    : WorkerProcess(command, socket_pair(), -1) {}
 
 // Whatever a library prints goes to standard error, and stays out of the results.
 WorkerProcess::WorkerProcess(const std::vector<std::string>& command,
-                             std::pair<Descriptor, Descriptor> sockets)
+                             std::pair<Descriptor, Descriptor> sockets, int errors)
     : channel_(std::move(sockets.first)),
-      process_(command, {.output = STDERR_FILENO, .channel = sockets.second.get()}) {}
+      process_(command,
+               {.output = STDERR_FILENO, .errors = errors, .channel = sockets.second.get()}) {}
 
 WorkerProcess::~WorkerProcess() {
   channel_.reset();

@@ -29,7 +29,8 @@ std::filesystem::path worker_path(const std::string& backend);
 /// One running worker of a back end.
 class WorkerProcess {
  public:
-  explicit WorkerProcess(const std::string& backend);
+  /// `errors` is a descriptor for its standard error, if that is not to be ours.
+  explicit WorkerProcess(const std::string& backend, int errors = -1);
   /// Any command that serves as one.
   explicit WorkerProcess(const std::vector<std::string>& command);
   WorkerProcess(const WorkerProcess&) = delete;
@@ -58,7 +59,8 @@ class WorkerProcess {
   Json call(const Json& message, double timeout_s);
 
  private:
-  WorkerProcess(const std::vector<std::string>& command, std::pair<Descriptor, Descriptor> sockets);
+  WorkerProcess(const std::vector<std::string>& command, std::pair<Descriptor, Descriptor> sockets,
+                int errors);
   [[noreturn]] void explain_silence();
 
   std::optional<Channel> channel_;

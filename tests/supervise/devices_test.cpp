@@ -42,11 +42,15 @@ TEST(Devices, AWorkerWithoutItsRuntimeLeavesTheCpuAsTheDefault) {
   const Stage stage;
   // The loader's code for a missing library.
   std::filesystem::remove(stage.path("libexec/matdyno/worker-cuda"));
-  permissions(
-      std::filesystem::path(stage.write("libexec/matdyno/worker-cuda", "#!/bin/sh\nexit 127\n")),
-      std::filesystem::perms::owner_all);
-  EXPECT_THAT(stage.run("devices").output, HasSubstr("cuda: no device: its worker cannot start"));
-  EXPECT_EQ(stage.run("gemm fp32 16 --repeat 3 --out out.jsonl").code, 0);
+  permissions(std::filesystem::path(stage.write("libexec/matdyno/worker-cuda",
+                                                "#!/bin/sh\necho no libgone.so >&2\nexit 127\n")),
+              std::filesystem::perms::owner_all);
+  EXPECT_THAT(
+      stage.run("devices").output,
+      AllOf(HasSubstr("cuda: no device: its worker cannot start"), HasSubstr("libgone.so")));
+  const Outcome outcome = stage.run("gemm fp32 16 --repeat 3 --out out.jsonl");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.errors, ::testing::Not(HasSubstr("libgone.so")));
   EXPECT_EQ(stage.results().cases.at(0).device, "cpu");
 }
 
