@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -29,6 +30,10 @@ struct Calls {
   bool finishes = false;           ///< A kernel follows the calls.
   std::int64_t product_bytes = 0;  ///< Zero if the calls write D.
   std::vector<RowSource> rows;
+
+  /// The streams over which calls may be spread, so that each fills the SMs that others leave idle.
+  /// None is without a call: in a recording, it would tie each launch to all those before it.
+  [[nodiscard]] std::size_t lanes() const { return std::clamp<std::size_t>(calls.size(), 1, 4); }
 };
 
 /// Nothing if the library cannot be asked in this way.

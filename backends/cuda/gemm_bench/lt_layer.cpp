@@ -12,8 +12,6 @@ namespace {
 
 using gpu::require_success;
 
-/// Several products go to this many streams, so that each fills the SMs that the others leave idle.
-constexpr std::size_t most_lanes = 4;
 /// Each candidate of several products takes long to time.
 constexpr std::size_t ranks_of_several = 3;
 
@@ -61,11 +59,12 @@ class Way {
       const Product& product = descriptions_.emplace_back(*context_, call.problem);
       algorithms_.push_back(product.propose(operands_for(call, stand_ins)));
     }
-    while (is_several() && lanes_.size() + 1 < most_lanes)
-      lanes_.push_back(std::make_unique<Lane>(*context_));
+    while (lanes_.size() + 1 < lanes()) lanes_.push_back(std::make_unique<Lane>(*context_));
   }
 
   [[nodiscard]] bool is_several() const { return calls_.calls.size() > 1; }
+
+  [[nodiscard]] std::size_t lanes() const { return calls_.lanes(); }
 
   /// How many algorithms every call has.
   [[nodiscard]] std::size_t ranks() const {
@@ -173,7 +172,8 @@ GemmKernels layer_kernels(const std::shared_ptr<const Context>& context, const G
     const auto way = std::make_shared<const Way>(context, problem, std::move(*calls));
     for (std::size_t rank = 0; rank < way->ranks(); ++rank) {
       kernels.push_back(std::make_unique<Candidate>(way, rank, 1));
-      if (way->is_several()) kernels.push_back(std::make_unique<Candidate>(way, rank, most_lanes));
+      if (way->is_several())
+        kernels.push_back(std::make_unique<Candidate>(way, rank, way->lanes()));
     }
     if (!kernels.empty()) break;
   }
