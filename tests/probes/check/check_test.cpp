@@ -1,8 +1,10 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
 #include "base/node_lock.hpp"
 #include "tests/probes/check/node.hpp"
+#include "tests/support/files.hpp"
 
 namespace matdyno::testing {
 namespace {
@@ -49,6 +51,16 @@ TEST(Check, OneFaultyDeviceFailsWithItsReasonAndTheOtherPasses) {
     EXPECT_EQ(outcome.code, 1) << fault;
     EXPECT_THAT(line_of(outcome, "cuda:0"), AllOf(StartsWith("FAIL"), HasSubstr(reason)));
     EXPECT_THAT(line_of(outcome, "cuda:1"), StartsWith("pass")) << fault;
+  }
+}
+
+TEST(Check, TheShippedRunsPassWhenJudgedAnewAndServeAsKnownGood) {
+  const Stage stage;
+  for (const std::string name : {"h100-check.jsonl", "h200-check.jsonl"}) {
+    std::filesystem::copy_file(source_folder() / "data/reference" / name, stage.path(name));
+    const Outcome outcome = stage.run(fmt::format("fleet {0} --known-good {0}", name));
+    EXPECT_EQ(outcome.code, 0) << outcome.errors;
+    EXPECT_THAT(outcome.output, HasSubstr("Devices: 1, of which 0 failed"));
   }
 }
 

@@ -63,9 +63,8 @@ bool turns_what_it_should(const Plan& plan) {
     return !operand.repacked && !operand.given.k_major;
   };
   const Variant& variant = plan.variant;
-  if (variant.turns_cols &&
-      !(variant.tile.form == Form::turned_both && is_turned(plan.col_operand)))
-    return false;
+  const bool can_turn_cols = variant.tile.form == Form::turned_both && is_turned(plan.col_operand);
+  if (variant.turns_cols && !can_turn_cols) return false;
   return !variant.tile.is_turned() || is_turned(plan.row_operand);
 }
 
