@@ -31,7 +31,8 @@ class StreamingGemm final : public StandbyGemm {
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return plan_.workspace_bytes(); }
 
-  void launch_if(const std::uint32_t* wanted, const GemmOperands& operands, void* workspace, cudaStream_t stream) const override {
+  void launch_if(const std::uint32_t* wanted, const GemmOperands& operands, void* workspace,
+                 cudaStream_t stream) const override {
     if constexpr (is_deep) {
       gpu::launch_tiled_parts(plan_.kernel, problem_, operands, plan_.splits, workspace, stream,
                               {.word = wanted, .starts_early = wanted != nullptr && starts_early_});
