@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "backends/cuda/gemm/hopper/cost_model.hpp"
+#include "backends/cuda/gemm/streaming/cost_model.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::int64_t large_side = 1024;
 
 double handicap_of(const GemmProblem& problem) {
   if (!is_plain(problem)) return layer_handicap;
-  if (problem.input != Type::fp32 && problem.input != Type::fp64) return narrow_handicap;
+  if (!streaming::is_plain_and_wide(problem)) return narrow_handicap;
   return std::min(problem.m, problem.n) < large_side ? wide_handicap : large_wide_handicap;
 }
 
