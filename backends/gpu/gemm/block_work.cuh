@@ -6,23 +6,13 @@
 
 #include <cstdint>
 
+#include "backends/gpu/gemm/condition.cuh"
 #include "backends/gpu/gemm/tiled_args.hpp"
 
 namespace matdyno::gpu {
 
 /// Sizes fit in 32 bits, and their products do not.
 __device__ inline std::int64_t wide(int x, int y) { return static_cast<std::int64_t>(x) * y; }
-
-/// A kernel asks this before it touches global memory.
-__device__ inline bool is_called_off(const Condition& condition) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  // A kernel that will run keeps all but the next from piling up behind it.
-  if (condition.word != nullptr) asm volatile("griddepcontrol.launch_dependents;");
-  if (condition.starts_early)
-    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
-#endif
-  return condition.word != nullptr && *condition.word == 0;
-}
 
 /// The share of a problem that falls to one block.
 struct BlockWork {

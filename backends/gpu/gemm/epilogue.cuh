@@ -40,12 +40,15 @@ class QuadWriter {
       quad = whole ? load_quad(c) : gather_quad(c, count_);
     }
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const Sum value = alpha_ * sums.at[i] + beta_ * widen(quad.at[i], out_.type);
-      quad.at[i] = narrow<Stored>(value, out_.type);
-    }
+    for (int i = 0; i < 4; ++i) quad.at[i] = combined(sums.at[i], quad.at[i]);
     Stored* d = static_cast<Stored*>(out_.d) + d_;
     whole ? store_quad(d, quad) : scatter_quad(d, quad, count_);
+  }
+
+  /// The first of the four alone.
+  __device__ void write_first(Sum sum) const {
+    const Stored c = beta_ != 0 ? static_cast<const Stored*>(out_.c)[c_] : Stored{};
+    static_cast<Stored*>(out_.d)[d_] = combined(sum, c);
   }
 
   __device__ void move_down(int rows) {
@@ -54,6 +57,10 @@ class QuadWriter {
   }
 
  private:
+  [[nodiscard]] __device__ Stored combined(Sum sum, Stored c) const {
+    return narrow<Stored>(alpha_ * sum + beta_ * widen(c, out_.type), out_.type);
+  }
+
   const TiledOutput& out_;
   std::int64_t c_, d_;
   int count_;
@@ -70,28 +77,32 @@ __device__ inline void with_stored_type(const TiledOutput& out, const Use& use) 
   use(Sum{});
 }
 
-/// Turns one sum of a layer into an element of D. `matrix_of_b` differs from `matrix` in groups.
-template <bool may_narrow, class Sum>
-__device__ inline void write_layer_element(const TiledOutput& out, int matrix, int matrix_of_b,
-                                           int row, int column, Sum sum) {
-  using Real = decltype(real_value(sum));
+/// Turns the sums of one column of a layer into elements of D, by calling `for_each` with a
+/// function of a row and its sum. `matrix_of_b` differs from `matrix` in groups.
+template <bool may_narrow, class Sum, class ForEach>
+__device__ inline void write_layer_column(const TiledOutput& out, int matrix, int matrix_of_b,
+                                          int column, const ForEach& for_each) {
+  using Real = decltype(real_value(Sum{}));
   const TiledLayer& layer = out.layer;
   const int line = layer.first_column + column;
-  Real value = static_cast<Real>(out.alpha) * real_value(sum);
-  if (may_narrow && layer.of_a.data != nullptr) {
-    value *= *layer.of_a.address(matrix_of_b, row) * *layer.of_b.address(matrix_of_b, line);
-  }
+  const bool is_scaled = may_narrow && layer.of_a.data != nullptr;
+  const float of_b = is_scaled ? *layer.of_b.address(matrix_of_b, line) : 1;
   with_stored_type<Real, may_narrow>(out, [&]<class Stored>(Stored) {
     const auto load = [&](const void* data, std::int64_t index) {
       return widen(static_cast<const Stored*>(data)[index], out.type);
     };
-    const std::int64_t in_d = matrix * out.stride_d + row * out.ldd + column;
-    if (out.beta != 0)
-      value +=
-          static_cast<Real>(out.beta) * load(out.c, matrix * out.stride_c + row * out.ldc + column);
-    if (layer.bias != nullptr) value += load(layer.bias, wide(matrix_of_b, layer.n) + line);
-    value = layer.times_d ? value * load(out.d, in_d) : activated(value, layer.activation);
-    static_cast<Stored*>(out.d)[in_d] = narrow<Stored>(value, out.type);
+    const Real bias =
+        layer.bias != nullptr ? load(layer.bias, wide(matrix_of_b, layer.n) + line) : 0;
+    for_each([&](int row, Sum sum) {
+      Real value = static_cast<Real>(out.alpha) * real_value(sum);
+      if (is_scaled) value *= *layer.of_a.address(matrix_of_b, row) * of_b;
+      const std::int64_t in_c = matrix * out.stride_c + row * out.ldc + column;
+      const std::int64_t in_d = matrix * out.stride_d + row * out.ldd + column;
+      if (out.beta != 0) value += static_cast<Real>(out.beta) * load(out.c, in_c);
+      if (layer.bias != nullptr) value += bias;
+      value = layer.times_d ? value * load(out.d, in_d) : activated(value, layer.activation);
+      static_cast<Stored*>(out.d)[in_d] = narrow<Stored>(value, out.type);
+    });
   });
 }
 
@@ -106,8 +117,10 @@ struct Slab {
   template <int threads, bool may_narrow, bool may_be_layer = true>
   __device__ void write(const TiledOutput& out, const BlockWork& work, int first_row) const {
     const int end = min(work.row_end - work.row - first_row, rows);
-    if (may_be_layer && out.layer.exists)
-      return write_layer<threads, may_narrow>(out, work, first_row, end);
+    const bool is_layer = may_be_layer && out.layer.exists;
+    if (is_layer || !out.aligned) {
+      return write_columns<threads, may_narrow>(out, work, work.row + first_row, end, is_layer);
+    }
     constexpr int per_row = columns / 4;
     const int own_row = static_cast<int>(threadIdx.x) / per_row;
     const int column = static_cast<int>(threadIdx.x) % per_row * 4;
@@ -123,17 +136,31 @@ struct Slab {
     });
   }
 
+  /// Each thread goes down one column, so that neighbours store neighbours at any alignment.
   template <int threads, bool may_narrow>
-  __device__ void write_layer(const TiledOutput& out, const BlockWork& work, int first_row,
-                              int end) const {
+  __device__ void write_columns(const TiledOutput& out, const BlockWork& work, int top, int end,
+                                bool is_layer) const {
+    static_assert(threads % columns == 0);
+    const int own_row = static_cast<int>(threadIdx.x) / columns;
+    const int column = static_cast<int>(threadIdx.x) % columns;
+    if (column >= out.n - work.column) return;
+    if (is_layer) {
+      const auto for_each = [&](const auto& write) {
 #pragma unroll 1
-    for (int index = static_cast<int>(threadIdx.x); index < end * columns; index += threads) {
-      const int row = index / columns;
-      const int column = index % columns;
-      if (column >= out.n - work.column) continue;
-      write_layer_element<may_narrow>(out, work.matrix, work.batch, work.row + first_row + row,
-                                      work.column + column, at[row][column ^ twist]);
+        for (int row = own_row; row < end; row += threads / columns)
+          write(top + row, at[row][column ^ twist]);
+      };
+      return write_layer_column<may_narrow, Sum>(out, work.matrix, work.batch, work.column + column,
+                                                 for_each);
     }
+    with_stored_type<Sum, may_narrow>(out, [&]<class Stored>(Stored) {
+      QuadWriter<Stored> writer(out, work.matrix, top + own_row, work.column + column);
+#pragma unroll 4
+      for (int row = own_row; row < end; row += threads / columns) {
+        writer.write_first(at[row][column ^ twist]);
+        writer.move_down(threads / columns);
+      }
+    });
   }
 };
 

@@ -22,9 +22,9 @@ std::vector<TiledKernel> wide_layer_kernels(const GemmProblem& problem) {
   }
   // A kernel for groups also solves a layer that has none.
   const TiledKernel medium = fma_kernel_of<float, Medium, Extra::groups>(0.73);
-  if (problem.groups > 0) return {medium};
-  return {fma_kernel_of<float, Large, Extra::epilogue>(0.77), medium,
-          fma_kernel_of<float, Small, Extra::epilogue>(0.58)};
+  const TiledKernel small = fma_kernel_of<float, Small, Extra::groups>(0.58);
+  if (problem.groups > 0) return {medium, small};
+  return {fma_kernel_of<float, Large, Extra::epilogue>(0.77), medium, small};
 }
 
 }  // namespace

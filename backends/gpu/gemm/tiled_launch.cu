@@ -56,8 +56,10 @@ __global__ void __launch_bounds__(reduce_threads)
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const int column = place % per_row * 4 + i;
-      if (column < out.n)
-        write_layer_element<true>(out, matrix, matrix, place / per_row, column, total.at[i]);
+      if (column >= out.n) break;
+      write_layer_column<true, Sum>(out, matrix, matrix, column, [&](const auto& write) {
+        write(place / per_row, total.at[i]);
+      });
     }
     return;
   }

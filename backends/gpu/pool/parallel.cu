@@ -95,12 +95,15 @@ __device__ void reduce_share(const PoolArgs& args, const Stored* first, std::uin
         prefetch_line(address(offset));
     }
   }
-  wait_for_previous_kernel(first);
+  // The next kernel's prefetches should come as this one's last loads do.
+  const auto is_last = [&] { return tap + batch * step >= args.shares.taps; };
+  wait_for_previous_kernel(first, is_last());
 #pragma unroll 1
   for (; tap < args.shares.taps; tap += batch * step) {
     Tap<Pack> loaded[batch];
 #pragma unroll
     for (int i = 0; i < batch; ++i) loaded[i] = load(i);
+    if (is_last()) let_next_kernel_start();
     reducer.add(loaded, args.geometry.indices, load);
   }
 }

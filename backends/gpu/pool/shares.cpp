@@ -70,32 +70,31 @@ PoolLaunch launch_of(const PoolGeometry& g, PoolAccess access, const Split& spli
 /// Eight maxima with their offsets take a thread much longer to merge than anything else does.
 bool merges_slowly(const PoolGeometry& g) { return g.op == PoolOp::max && g.type != Type::fp32; }
 
-/// The threads that should share a window: a wave or two of them in all, and at least a batch of
-/// loads for each. The numbers here and below were tuned on an H200.
+/// The threads that should share a window: a batch of loads for each if a block then holds them, or
+/// else a wave or two of them in all. The numbers here and below were tuned on an H100 and an H200.
 int wanted_sharers(const PoolGeometry& g, PoolAccess access, int units) {
   const std::int64_t columns = g.batch * g.output_positions() * packs_of(g, access);
   const int taps = g.window_volume() / fold_of(g, access);
-  // Short blocks even out the end.
-  const int least = merges_slowly(g) ? 2 : taps < 128 ? 8 : 16;
-  const int threads_per_unit = merges_slowly(g) ? 1536 : 2048;
-  const auto to_fill = std::bit_floor<std::uint64_t>(units * threads_per_unit / columns);
   const auto most =
       std::bit_ceil<std::uint64_t>(ceil_div(taps, parallel_batch(lanes_of(access, g.type))));
+  // Short blocks even out the end.
+  const int least = merges_slowly(g) ? 8 : most <= 64 && is_vector(access) ? 64 : 16;
+  const int threads_per_unit = merges_slowly(g) ? 1536 : 2048;
+  const auto to_fill = std::bit_floor<std::uint64_t>(units * threads_per_unit / columns);
   return static_cast<int>(std::min(std::max<std::uint64_t>(to_fill, least), most));
 }
 
 /// The split whose slices are `width` packs wide.
 Split split_at(const PoolGeometry& g, PoolAccess access, int width, int units,
                int largest_cluster) {
-  constexpr int least_threads = 128;
+  constexpr int least_threads = 256;
   constexpr int most_outputs = 64;
   const int lanes = lanes_of(access, g.type);
   const std::int64_t outputs = g.batch * g.output_positions();
   const int wanted = wanted_sharers(g, access, units);
   Split split{.packs = width, .sharers = std::min(wanted, parallel_threads / width)};
-  const int threads = merges_slowly(g) ? 2 * least_threads : least_threads;
   split.outputs = static_cast<int>(std::clamp<std::int64_t>(
-      threads / (width * split.sharers), 1, std::min<std::int64_t>(outputs, most_outputs)));
+      least_threads / (width * split.sharers), 1, std::min<std::int64_t>(outputs, most_outputs)));
 
   const std::int64_t blocks = outputs * ceil_div(packs_of(g, access), width);
   const int row = is_flat(access) ? g.channels : width * lanes;
@@ -113,8 +112,7 @@ Split split_at(const PoolGeometry& g, PoolAccess access, int width, int units,
   return split;
 }
 
-/// Slices are a cache line or two wide, and as narrow as a sector if blocks would be too few, or
-/// so large that the units with one more than the others would hold up the end.
+/// Slices are a cache line or two wide, and as narrow as a sector if blocks would be too few.
 Split choose_split(const PoolGeometry& g, PoolAccess access, int units, int largest_cluster) {
   const int packs = packs_of(g, access);
   const int line = 128 / bytes_of(access, g.type);
@@ -123,13 +121,14 @@ Split choose_split(const PoolGeometry& g, PoolAccess access, int units, int larg
   int width =
       is_flat(access) || (packs < 3 * line && packs % line != 0) ? packs : std::min(usual, packs);
   while (true) {
-    const Split split = split_at(g, access, width, units, largest_cluster);
+    Split split = split_at(g, access, width, units, largest_cluster);
     const std::int64_t blocks =
         g.batch * g.output_positions() * ceil_div(packs, width) * split.cluster;
-    const bool is_uneven = blocks > units && 2 * blocks < 3 * units && width % line == 0 &&
-                           2 * width * split.sharers > parallel_threads;
-    if (is_flat(access) || width <= line / 4 || (5 * blocks >= 2 * units && !is_uneven))
-      return split;
+    // Units with two large blocks would hold up the end.
+    if (blocks > units && blocks < 2 * units && 2 * width * split.sharers > parallel_threads &&
+        split.sharers > 1)
+      split.sharers /= 2;
+    if (is_flat(access) || width <= line / 4 || 5 * blocks >= 2 * units) return split;
     width = static_cast<int>(std::bit_floor<unsigned>(width - 1));
   }
 }

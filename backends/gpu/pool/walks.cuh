@@ -9,14 +9,22 @@
 
 namespace matdyno::gpu {
 
+/// The next kernel may start once every thread has called this, or ended.
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// A kernel that was launched with leave to start early must call this before it touches memory.
-/// It also lets the next such kernel work out its addresses in the meantime.
-__device__ inline void wait_for_previous_kernel([[maybe_unused]] const void* first_load) {
+/// A short one lets the next work out its addresses in the meantime.
+__device__ inline void wait_for_previous_kernel([[maybe_unused]] const void* first_load,
+                                                bool is_short = true) {
 #if __CUDA_ARCH__ >= 900
   // The test never fails. It keeps the compiler from waiting before the address is worked out.
   if (first_load != nullptr) asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
 #endif
+  if (is_short) let_next_kernel_start();
 }
 
 /// L2 is coherent, so a kernel that starts early may ask for what the one before has yet to write.

@@ -1,7 +1,8 @@
 #include <cstdint>
 
 #include "backends/cuda/gemm/deep/args.hpp"
-#include "backends/cuda/gemm/streaming/condition.cuh"
+#include "backends/cuda/gemm/streaming/instructions.cuh"
+#include "backends/gpu/gemm/condition.cuh"
 
 namespace matdyno::cuda::deep {
 namespace {
@@ -50,7 +51,7 @@ __device__ void store(const Args& args, unsigned element, Real sum) {
 /// With fewer registers, the loads of a batch would not all be in flight together.
 template <class Real>
 __global__ void __launch_bounds__(threads, 4) add_in_teams(const Args args) {
-  if (is_called_off(args.wanted)) return;
+  if (gpu::is_called_off(args.wanted)) return;
   const unsigned team_size = threads / args.teams;
   const unsigned elements = team_size * Chunk<Real>::size;
   const unsigned first = blockIdx.x * elements;

@@ -63,11 +63,20 @@ struct Config {
   static constexpr int first_row(int warp) { return warp * warp_rows; }
   static constexpr int first_col(int /*warp*/) { return 0; }
 
+  static constexpr bool is_layer = false;
+  static constexpr bool is_short = false;
   static constexpr bool has_16_bit_output = !IntegerSums && M != Math::tf32;
   /// Whether a finished tile can wait in registers while the next one is multiplied.
   static constexpr bool defers_output = !is_promoted(M) && tile.can_defer_output();
   /// The registers for that. 32-bit output takes as many as the tile can spare.
   static constexpr int held_words = has_16_bit_output ? sum_count / 2 : std::min(sum_count, 64);
+};
+
+/// For launches in which every tile takes the short way out. Without the other ways, no registers
+/// are moved from one tile to the next.
+template <class Base>
+struct Short : Base {
+  static constexpr bool is_short = true;
 };
 
 }  // namespace matdyno::cuda::hopper

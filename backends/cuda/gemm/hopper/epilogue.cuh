@@ -53,7 +53,7 @@ class Epilogue {
   /// Brings a tile's part of C into L2, and has `step` fetch it from there where it can be held.
   __device__ void expect(Corner corner) {
     const Output& output = params_.output;
-    if (output.c == nullptr || !params_.output_is_aligned) return;
+    if (C::is_short || output.c == nullptr || !params_.output_is_aligned) return;
     if (can_hold_c && output.type != Type::fp32) fetches_left_ = narrow_chunks + 1;
     prefetch_c<warp_rows, C::cols>(output, corner, lane_);
   }
@@ -128,7 +128,8 @@ class Epilogue {
   static constexpr bool stores_by_tma = C::rows > 64;
 
   /// Once the last tile has left, its registers are free for a 16-bit C.
-  static constexpr bool can_hold_c = C::defers_output && C::has_16_bit_output && stores_by_tma;
+  static constexpr bool can_hold_c =
+      !C::is_short && C::defers_output && C::has_16_bit_output && stores_by_tma;
 
   /// The upper or lower row of the lanes 4·`group` and on.
   __device__ static constexpr unsigned row_of(unsigned group, unsigned half) {
@@ -154,7 +155,7 @@ class Epilogue {
       with_constant<narrow_chunks>(
           next, [&](int chunk) { stage_transposed(&held_[narrow_start(chunk) / 4], buffer); });
       send_transposed(buffer, narrow_start(next));
-    } else if (C::has_16_bit_output && params_.output.type != Type::fp32) {
+    } else if (C::is_short || (C::has_16_bit_output && params_.output.type != Type::fp32)) {
       const int next = narrow_chunks - chunks_left_;
       with_constant<narrow_chunks>(
           next, [&](int chunk) { stage_rounded(&held_[narrow_start(chunk) / 4], buffer); });
@@ -269,8 +270,8 @@ class Epilogue {
   }
 
   [[nodiscard]] __device__ bool stages_transposed() const {
-    return C::has_16_bit_output && !is_narrow(C::tile) && !RowsEndEarly && !C::interleaves_rows &&
-           params_.stages_transposed;
+    return !C::is_short && C::has_16_bit_output && !is_narrow(C::tile) && !RowsEndEarly &&
+           !C::interleaves_rows && params_.stages_transposed;
   }
 
   /// The chunk then has a line of 32 bytes for each column.
@@ -342,8 +343,10 @@ class Epilogue {
   __device__ void send_by_tma(Address buffer, Corner at) const {
     fence_for_tma();
     __syncwarp();
-    if (elect_one())
+    if (elect_one()) {
       tma_store(params_.output_map, at, buffer, cache_policy(params_.tuning.streamed_output));
+      tma_end_group();
+    }
   }
 
   /// Stores a staged chunk of elements of `Size` bytes.
@@ -353,7 +356,7 @@ class Epilogue {
     if (stores_by_tma && (!RowsEndEarly || at.outer + warp_rows <= row_end_)) {
       send_by_tma(buffer, at);
     } else {
-      if (stores_by_tma && elect_one()) tma_store_nothing();
+      if (stores_by_tma && elect_one()) tma_end_group();
       __syncwarp();
       copy_chunk<C::template chunk_cols<Size>, Size>(stored_output(), at, buffer,
                                                      RowsEndEarly ? unhoisted_lane() : lane_);

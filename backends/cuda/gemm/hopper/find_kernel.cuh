@@ -30,7 +30,11 @@ const void* search_tiles(Tile tile) {
 }
 
 template <Math M>
-const void* find_kernel(Tile tile) {
+const void* find_kernel(Tile tile, bool is_short) {
+  if constexpr (has_short_kernel(M, short_tile, false)) {
+    using C = Short<Config<M, short_tile.rows, short_tile.cols>>;
+    if (is_short) return reinterpret_cast<const void*>(&ring_gemm<C>);
+  }
   return search_tiles<M>(tile);
 }
 

@@ -20,7 +20,7 @@ namespace matdyno::cuda::hopper {
 namespace {
 
 /// In the order of `Math`.
-constexpr auto finders = std::to_array<const void* (*)(Tile)>(
+constexpr auto finders = std::to_array<const void* (*)(Tile, bool)>(
     {&find_kernel<Math::bf16>, &find_kernel<Math::fp16>, &find_kernel<Math::fp16_narrow>,
      &find_kernel<Math::tf32>, &find_kernel<Math::e4m3>, &find_kernel<Math::e4m3_promoted>,
      &find_kernel<Math::e5m2>, &find_kernel<Math::e5m2_promoted>, &find_kernel<Math::int8>, nullptr,
@@ -36,19 +36,10 @@ Squares squares_to_turn(const Plan& plan) {
   return {rows ? 0 : tile.rows / side, (tile.rows + (cols ? tile.cols : 0)) / side};
 }
 
-const void* load_kernel(Math math, Tile tile, bool plain = true) {
-  const void* kernel =
-      !plain ? layer_kernel(math, tile) : finders.at(static_cast<std::size_t>(math))(tile);
+const void* load_kernel(Math math, Tile tile, bool is_layer = false, bool is_short = false) {
+  const void* kernel = is_layer ? layer_kernel(math, tile, is_short)
+                                : finders.at(static_cast<std::size_t>(math))(tile, is_short);
   return gpu::allow_shared_bytes(kernel, max_shared_bytes);
-}
-
-bool takes_short_way(const GemmProblem& p, const Plan& plan) {
-  const Type usual = is_fp8(p.input) ? Type::bf16 : p.input;
-  if (plan.variant.parts > 1 || plan.variant.splits > 1 || p.output != usual || p.beta != 0)
-    return false;
-  if (!plan.is_layer) return p.alpha == 1 && p.scaling == Scaling::none;
-  if (is_fp8(p.input)) return p.activation == Activation::none;
-  return p.activation == Activation::gelu || p.activation == Activation::silu;
 }
 
 class HopperGemm final : public StandbyGemm {
@@ -56,7 +47,9 @@ class HopperGemm final : public StandbyGemm {
   HopperGemm(const GemmProblem& problem, const Plan& plan)
       : problem_(problem),
         plan_(plan),
-        kernel_(load_kernel(plan.math, plan.variant.tile, !plan.is_layer)) {
+        kernel_(load_kernel(plan.math, plan.variant.tile, plan.is_layer)),
+        short_kernel_(
+            load_kernel(plan.math, plan.variant.tile, plan.is_layer, plan.has_short_kernel())) {
     if (problem.groups > 0) load_group_kernel();
     if (plan.variant.splits > 1) load_reduce_kernel(problem.output);
   }
@@ -156,9 +149,9 @@ class HopperGemm final : public StandbyGemm {
     params.exchange = {scratch + plan_.sums_offset, reinterpret_cast<std::uint32_t*>(scratch)};
     set_output(params, variant.swapped ? transposed(output) : output,
                problem_.batch * variant.splits, tile);
-    params.takes_short_way = params.output_is_aligned && takes_short_way(problem_, plan_);
+    params.takes_short_way = params.output_is_aligned && plan_.takes_short_way;
     const bool plain = !plan_.is_layer;
-    if (plain && problem_.scaling == Scaling::tensor) {
+    if (plan_.has_tensor_factor) {
       params.tensor_scales[0] = operands.scale_a;
       params.tensor_scales[1] = operands.scale_b;
     }
@@ -167,16 +160,17 @@ class HopperGemm final : public StandbyGemm {
     const dim3 cluster(variant.cluster_rows, variant.cluster_cols, variant.parts);
     const gpu::CudaLaunch launch{
         .grid = dim3(plan_.schedule.workers * cluster.x, cluster.y, cluster.z),
-        .threads = dim3(plain ? tile.threads() : layer_threads(tile)),
+        .threads = dim3(plain ? tile.threads() : layer_threads(plan_.math, tile)),
         .shared_bytes = room_of(problem_, plan_, plan_.tuning.stages).end,
         .cluster = cluster,
         .starts_early = true};
-    launch.run(kernel_, stream, params);
+    launch.run(params.takes_short_way ? short_kernel_ : kernel_, stream, params);
   }
 
   GemmProblem problem_;
   Plan plan_;
   const void* kernel_;
+  const void* short_kernel_;  ///< The same, unless the plan has another.
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <type_traits>
 #include <utility>
 
 #include "backends/cuda/gemm/hopper/config.cuh"
@@ -10,6 +9,7 @@
 #include "backends/cuda/gemm/hopper/multiply.cuh"
 #include "backends/cuda/gemm/hopper/producer.cuh"
 #include "backends/cuda/gemm/hopper/turner.cuh"
+#include "backends/gpu/gemm/condition.cuh"
 
 namespace matdyno::cuda::hopper {
 
@@ -19,9 +19,6 @@ struct NoLayer {
 
   __device__ NoLayer(const Params& /*params*/, Address /*shared*/, int /*warp*/) {}
 };
-
-template <class Layer>
-constexpr bool is_layer = !std::is_same_v<Layer, NoLayer>;
 
 /// One warp's part in a `Work`.
 struct Share {
@@ -53,7 +50,7 @@ __device__ auto find_share(const typename Layer::Params& params, const Seat& sea
       .corner = {(seat.tile_col(work.col) * C::cols) + C::first_col(warp), row, work.layer},
       .meeting = meets ? work.k_count - (warp < group_warps ? 0 : lag) : -1,
       .last = last};
-  if constexpr (is_layer<Layer>) {
+  if constexpr (C::is_layer) {
     return Layer::fit(share, params, seat, work, warp);
   } else {
     return share;
@@ -63,9 +60,17 @@ __device__ auto find_share(const typename Layer::Params& params, const Seat& sea
 template <int Count>
 __device__ void apply_tensor_scales(float (&sums)[Count], const Params& params) {
   if (params.tensor_scales[0] == nullptr) return;
-  const float factor = *params.tensor_scales[0] * *params.tensor_scales[1];
+  const float factor = params.tensor_factor();
 #pragma unroll
   for (float& sum : sums) sum *= factor;
+}
+
+/// Vector stores would tie each total to the register bank of the sum that is added to it, which
+/// slows a promoted main loop. An addition of zero parts the two.
+template <int Count>
+__device__ void free_registers(float (&sums)[Count]) {
+#pragma unroll
+  for (float& sum : sums) sum += 0;
 }
 
 /// Consumers read and write global memory only after the producers' data has come, so they need
@@ -77,7 +82,7 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
   using Out = C::template WayOut<C>;
   Loop multiplier(params, Ring<C>(shared, params.tuning), seat, warp, lane);
   // The last k-block hides a tile's chores, but a promoted one has ended when `start` returns.
-  constexpr bool looks_ahead_early = is_layer<Layer> && is_promoted(C::math);
+  constexpr bool looks_ahead_early = C::is_layer && is_promoted(C::math);
   Out epilogue(params, shared, warp, lane);
   Layer layer(params, shared, warp);
   if (is_fp8(C::math) && warp < 2 && params.tensor_scales[0] != nullptr)
@@ -89,10 +94,11 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
     next = find_share<C, Layer>(params, seat, turn, warp);
   };
 
+  typename Loop::Words words = {};
   for (bool done = false; !done;) {
     const auto share = next;
     done = share.last;
-    if constexpr (is_layer<Layer>) {
+    if constexpr (C::is_layer) {
       if (share.idle) {
         if constexpr (Out::takes_steps) epilogue.flush(share.corner);
         epilogue.hold_nothing();
@@ -104,15 +110,19 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
     }
     if (share.role != Role::helper) epilogue.expect(share.corner);
 
-    typename Loop::Words words;
     multiplier.prepare(share.first_block, share.corner);
     multiplier.start(words, share.blocks, [&](int issued) {
-      if constexpr (Out::takes_steps) epilogue.step(share.corner);
+      // The warpgroups take turns at their steps.
+      const bool waits =
+          C::is_short && issued == 1 && warp >= group_warps && params.tuning.pace > 1;
+      if constexpr (Out::takes_steps) {
+        if (!waits) epilogue.step(share.corner);
+      }
       if (issued == share.meeting) meet_other_warpgroup(warp >= group_warps);
       if (looks_ahead_early && issued == share.blocks && !done) find_next();
       const int pause = issued < share.meeting ? share.meeting : share.blocks;
-      return Out::takes_steps && epilogue.has_steps() ? min(issued + params.tuning.pace, pause)
-                                                      : pause;
+      const int next_step = issued + (waits ? 1 : params.tuning.pace);
+      return Out::takes_steps && epilogue.has_steps() ? min(next_step, pause) : pause;
     });
     if constexpr (Out::takes_steps) epilogue.flush(share.corner);
     if (!looks_ahead_early && !done) find_next();
@@ -120,16 +130,17 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
     multiplier.finish(words, sums);
 
     if constexpr (Out::has_short_way) {
-      if (params.takes_short_way && share.role == Role::whole) {
-        if constexpr (is_layer<Layer>) {
+      if (C::is_short || (params.takes_short_way && share.role == Role::whole)) {
+        if constexpr (C::is_layer) {
           layer.scale_and_add_bias(sums);
-          epilogue.take_shortly(sums, share.corner, share.row_end);
+          epilogue.take_shortly(sums, share);
         } else {
           epilogue.take_shortly(sums, share.corner);
         }
         continue;
       }
     }
+    if constexpr (C::is_layer && is_promoted(C::math)) free_registers(sums);
     if (share.role == Role::helper) {
       Slot<C>(params.exchange, seat, share.piece, warp, lane).send(sums);
       epilogue.hold_nothing();
@@ -143,13 +154,13 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
     if (seat.parts > 1 &&
         !join_parts<C>(sums, seat, shared + C::stages_offset, epilogue.spare_word(), warp,
                        share.corner.outer < params.output.rows)) {
-      if constexpr (is_layer<Layer>) layer.pass(share);
+      if constexpr (C::is_layer) layer.pass(share);
       epilogue.hold_nothing();
       continue;
     }
-    if constexpr (is_layer<Layer>) {
+    if constexpr (C::is_layer) {
       layer.scale_and_add_bias(sums);
-      epilogue.take(sums, share.corner, share.row_end);
+      epilogue.take(sums, share);
     } else {
       if constexpr (is_fp8(C::math)) apply_tensor_scales(sums, params);
       epilogue.take(sums, share.corner);
@@ -169,16 +180,17 @@ __global__ void __launch_bounds__(C::threads, C::blocks_per_sm)
   const int lane = static_cast<int>(threadIdx.x % warp_threads);
   const Seat seat = find_seat();
   const Ring<C> ring(shared, params.tuning);
-  if constexpr (is_layer<Layer>) {
+  if constexpr (C::is_layer) {
     if (!Layer::has_work(params, seat)) return;
   }
   if constexpr (is_wide(C::math)) {
-    if (is_called_off(params.wanted)) return;
+    // The vote shows the compiler that the warp stays together.
+    if (__all_sync(~0U, gpu::is_called_off(params.wanted))) return;
   }
   constexpr int first_producer = C::consumer_warps + C::turner_warps;
 
   if (warp < C::consumer_warps) {
-    if constexpr (is_layer<Layer>) {
+    if constexpr (C::is_layer) {
       if (elect_one()) Layer::create_barriers(params, seat, ring, shared, warp);
     } else {
       if (elect_one()) ring.create_barriers(warp, seat.size());
@@ -198,9 +210,10 @@ __global__ void __launch_bounds__(C::threads, C::blocks_per_sm)
     sync_cluster(seat);
     if constexpr (C::trades_registers) shrink_registers<C::producer_registers>();
     if (warp < first_producer + producer_warps && elect_one()) producer.run();
-    if constexpr (is_layer<Layer>) {
+    if constexpr (C::is_layer) {
       if (warp == first_producer + producer_warps)
         Layer::load_scales_and_bias(params, seat, ring, shared);
+      if (warp == first_producer + producer_warps + 1) Layer::store_tiles(params, seat, shared);
     }
   }
 }

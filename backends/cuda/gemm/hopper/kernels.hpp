@@ -10,7 +10,7 @@ namespace matdyno::cuda::hopper {
 
 /// The kernel takes one `Params`. Each `M` is instantiated in a file under instances/.
 template <Math M>
-const void* find_kernel(Tile tile);
+const void* find_kernel(Tile tile, bool is_short);
 
 /// Partial products, one layer for each batch entry and split. Rows are padded to four sums.
 struct Partials {

@@ -27,8 +27,10 @@ class Multiplier : public RingReader<C> {
   /// For `meanwhile`, see `with_pauses`.
   template <class Meanwhile>
   __device__ void start(Words& words, int blocks, Meanwhile meanwhile) {
+    if constexpr (!overwrites) {
 #pragma unroll
-    for (std::uint32_t& word : words) word = pinned_zero();
+      for (std::uint32_t& word : words) word = pinned_zero();
+    }
     if constexpr (is_promoted(C::math)) {
       run_promoted(words, blocks);
     } else {
@@ -59,6 +61,20 @@ class Multiplier : public RingReader<C> {
  protected:
   using RingReader<C>::ring_, RingReader<C>::release, RingReader<C>::no_stage;
 
+  /// The first wgmma can drop the old sums, but these then stay in their registers until it comes.
+  /// That is free only if the epilogue leaves them as they are.
+  static constexpr bool overwrites = C::is_short && !C::is_layer;
+
+  template <bool KMajor = true>
+  [[nodiscard]] __device__ Descriptor<KMajor> rows() const {
+    return Descriptor<KMajor>(ring_.rows() + row_offset_);
+  }
+
+  template <bool KMajor = true>
+  [[nodiscard]] __device__ Descriptor<KMajor> cols() const {
+    return Descriptor<KMajor>(ring_.cols());
+  }
+
   template <class Visit>
   __device__ void with_majors(Visit visit) const {
     if constexpr (is_16_bit(C::math)) {
@@ -77,10 +93,12 @@ class Multiplier : public RingReader<C> {
   /// Keeps one k-block in flight while it waits for the one before, whose stage it then frees.
   template <bool RowsKMajor, bool ColsKMajor, class Meanwhile>
   __device__ void run_chained(Words& words, int blocks, Meanwhile meanwhile) {
+    bool accumulate = !overwrites;
     with_pauses(blocks, meanwhile, [&] {
       wait_for_stage();
-      wgmma_block<C::math, RowsKMajor, ColsKMajor>(words, ring_.rows() + row_offset_, ring_.cols(),
-                                                   true);
+      wgmma_block<C::math, C::tile.widest_wgmma()>(words, rows<RowsKMajor>(), cols<ColsKMajor>(),
+                                                   accumulate);
+      accumulate = true;
       wgmma_wait<1>();
       release(previous_);
       previous_ = ring_.empty();
@@ -104,7 +122,7 @@ class Multiplier : public RingReader<C> {
     for (int block = 0; block < blocks; ++block) {
       Words words;
       ring_.wait_until_full();
-      wgmma_block<C::math, true, true>(words, ring_.rows() + row_offset_, ring_.cols(), false);
+      wgmma_block<C::math>(words, rows(), cols(), false);
       promote(words, totals);
     }
   }

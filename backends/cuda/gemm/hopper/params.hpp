@@ -50,9 +50,13 @@ struct Params {
   Exchange exchange;
   Squares to_turn;
   int k = 0;
-  const float* tensor_scales[2] = {};  ///< Of A and B, if a plain fp8 kernel is to apply them.
+  const float* tensor_scales[2] = {};  ///< Of A and B. See `Plan::has_tensor_factor`.
   /// Unless null, the kernel does nothing if earlier kernels leave zero there. Wide types only.
   const std::uint32_t* wanted = nullptr;
+
+  [[nodiscard]] constexpr float tensor_factor() const {
+    return tensor_scales[0] == nullptr ? 1 : *tensor_scales[0] * *tensor_scales[1];
+  }
 
   [[nodiscard]] constexpr Work work(int worker, int turn, int part) const {
     return schedule.work(worker, turn, part);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "backends/cuda/gemm/hopper/layer/plan.hpp"
+#include "backends/cuda/gemm/portable/choice.hpp"
 
 namespace matdyno::cuda::hopper {
 namespace {
@@ -92,7 +93,7 @@ double mark_stream(Operand& operand, const Operand& other, int readers, std::int
 }
 
 /// More loads in flight than cover the memory's latency only starve some SMs, which then end late.
-int count_stages(const GemmProblem& problem, const Plan& plan, double stream_bytes,
+int count_stages(const GemmProblem& problem, const Plan& plan, double stream_bytes, int bunch,
                  const Hardware& hardware) {
   constexpr double loaded_latency_s = 2.6e-6;
   const double fewest = std::max(5, stages_to_join(plan));
@@ -100,18 +101,33 @@ int count_stages(const GemmProblem& problem, const Plan& plan, double stream_byt
   int most = variant.tile.stages(variant.lean);
   while (room_of(problem, plan, most).end > (variant.lean ? lean_shared_bytes : max_shared_bytes))
     --most;
-  if (stream_bytes == 0) return most;
+  if (stream_bytes == 0) {
+    // In a shorter ring, SMs stay in step, so that more of their requests to L2 merge.
+    const auto bytes = plan.row_operand.given.bytes() + plan.col_operand.given.bytes();
+    const bool merges = variant.cluster_size() <= 2 && 2.0 * bytes < hardware.l2_bytes &&
+                        !is_bound_by_memory(problem, hardware) && !variant.tile.is_wide();
+    const double enough = std::max<double>(fewest, 160 * 1024 / plan.stage_bytes());
+    return merges ? std::min(most, static_cast<int>(enough)) : most;
+  }
   const double enough = std::ceil(loaded_latency_s * hardware.memory_bytes_per_s / stream_bytes);
-  return static_cast<int>(std::min<double>(most, std::max(fewest, enough)));
+  const auto stages = static_cast<int>(std::min<double>(most, std::max(fewest, enough)));
+  return std::min(most, static_cast<int>(round_up(stages, bunch)));
+}
+
+/// Whether nearly all that a block loads is a stream.
+bool only_streams(const GemmProblem& p) {
+  return std::min(p.m / std::max<std::int64_t>(p.groups, 1), p.n) <= 64;
 }
 
 /// Memory would otherwise idle between two launches, and longer while sums cross SMs.
-void plan_prefetch(Plan& plan, double stream_bytes, const Hardware& hardware) {
+void plan_prefetch(Plan& plan, const GemmProblem& problem, double stream_bytes,
+                   const Hardware& hardware) {
   const Variant& variant = plan.variant;
   // A block that finds room beside the previous kernel's would ask far too early.
   if (variant.tile.shared_bytes(plan.tuning.stages) <= lean_shared_bytes) return;
   const bool sums_cross = variant.shared_tail || variant.splits > 1;
-  const double idle_s = sums_cross ? 3e-6 : 1.5e-6;
+  const double bytes =
+      std::min((sums_cross ? 4e-6 : 2.7e-6) * hardware.memory_bytes_per_s, 0.3 * hardware.l2_bytes);
   for (Operand* operand : {&plan.row_operand, &plan.col_operand}) {
     // Neighbours share the cache lines of such panels, and would lose those that came early.
     const Matrix& matrix = operand->loaded();
@@ -120,9 +136,8 @@ void plan_prefetch(Plan& plan, double stream_bytes, const Hardware& hardware) {
     if (!operand->read_once || shares_lines) continue;
     operand->streamed |= sums_cross;
     // Memory would idle while a whole ring of hits is multiplied.
-    operand->prefetch_spacing = 4;
-    operand->prefetch_depth =
-        static_cast<int>(std::lround(idle_s * hardware.memory_bytes_per_s / stream_bytes));
+    operand->prefetch_spacing = plan.schedule.split_depth <= 8 ? 2 : only_streams(problem) ? 3 : 4;
+    operand->prefetch_depth = static_cast<int>(std::lround(bytes / stream_bytes));
   }
 }
 
@@ -135,6 +150,18 @@ int pace_of(const Plan& plan, const GemmProblem& problem) {
       static_cast<int>(ceil_div(tile.cols, tile.chunk_cols(size_of(problem.output))));
   const int steps = problem.beta == 0 ? chunks : (2 * chunks) + 1;
   return std::clamp(plan.schedule.split_depth / steps, 1, slowest_pace);
+}
+
+int lag_of(const Plan& plan, const GemmProblem& problem) {
+  const Tile tile = plan.variant.tile;
+  const Schedule& schedule = plan.schedule;
+  const bool has_next_tile = schedule.whole_tiles + schedule.shared_tiles > schedule.workers;
+  if (tile.is_wide()) return !has_next_tile ? 0 : tile.form == Form::fma ? 1 : 3;
+  if (tile.cols < 128 || plan.variant.parts > 1) return 0;
+  // It leaves the loads little of the ring, which tells where many bytes go to and from memory.
+  const bool is_busy =
+      schedule.split_depth < 16 || size_of(problem.output) == 4 || problem.groups > 0;
+  return has_next_tile && is_busy && problem.activation == Activation::none ? 0 : 3;
 }
 
 void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
@@ -150,29 +177,37 @@ void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
                   workers * variant.cluster_rows * variant.rows(), hardware) +
       mark_stream(plan.col_operand, plan.row_operand, row_tiles,
                   workers * variant.cluster_cols * variant.tile.cols, hardware);
-  int stages = count_stages(problem, plan, stream_bytes, hardware);
+  const int bunch = stream_bytes > 0 && only_streams(problem) && !variant.tile.is_wide() ? 2 : 1;
+  int stages = count_stages(problem, plan, stream_bytes, bunch, hardware);
   // Warpgroups lag only in tiles as deep as the ring, and the wide types' stores need that.
   if (variant.tile.is_wide() && schedule.k_blocks >= 4 && variant.parts == 1)
     stages = std::min(stages, schedule.k_blocks);
   const double output_bytes =
       static_cast<double>(problem.m) * problem.n * problem.batch * size_of(problem.output);
-  const bool has_next_tile = schedule.whole_tiles + schedule.shared_tiles > schedule.workers;
-  const bool lags =
-      variant.tile.is_wide() ? has_next_tile : variant.tile.cols >= 128 && variant.parts == 1;
   plan.tuning = {.stages = stages,
                  .stage_bytes = plan.stage_bytes(),
-                 .lag = lags ? std::min(variant.tile.form == Form::fma ? 1 : 3, stages - 1) : 0,
+                 .lag = std::min(lag_of(plan, problem), stages - 1),
                  .pace = pace_of(plan, problem),
+                 .bunch = stages >= 5 ? bunch : 1,
                  .eager = variant.tile.rows * variant.tile.cols <= 128 * 128,
                  .streamed_output = variant.splits == 1 && 2 * output_bytes > hardware.l2_bytes};
   // Which B comes first is known only when the kernel before has ended.
   if (problem.groups > 0) return;
-  plan_prefetch(plan, stream_bytes, hardware);
+  plan_prefetch(plan, problem, stream_bytes, hardware);
   // A short launch would spend much of its time waiting for its first k-blocks.
   const auto bytes =
       static_cast<double>(plan.row_operand.given.bytes() + plan.col_operand.given.bytes());
   if (stream_bytes == 0 && 4 * bytes < hardware.l2_bytes && is_bound_by_memory(problem, hardware))
     plan.row_operand.prefetch_depth = plan.col_operand.prefetch_depth = 2;
+}
+
+bool takes_short_way(const GemmProblem& p, const Plan& plan) {
+  const Type usual = is_fp8(p.input) ? Type::bf16 : p.input;
+  if (plan.variant.parts > 1 || plan.variant.splits > 1 || p.output != usual || p.beta != 0)
+    return false;
+  if (!plan.is_layer) return p.alpha == 1 && p.scaling == Scaling::none;
+  if (is_fp8(p.input)) return p.activation == Activation::none;
+  return p.activation == Activation::gelu || p.activation == Activation::silu;
 }
 
 std::int64_t sums_bytes(const Plan& plan, const GemmProblem& problem) {
@@ -210,6 +245,11 @@ int Plan::stage_bytes() const {
   return (tile.rows + static_cast<int>(round_up(tile.cols, panel_side))) * line_bytes;
 }
 
+bool Plan::has_short_kernel() const {
+  return takes_short_way && !variant.shared_tail &&
+         hopper::has_short_kernel(math, variant.tile, is_layer);
+}
+
 std::string Variant::name() const {
   std::string name = !tile.is_wide()          ? "wgmma-"
                      : tile.form == Form::fma ? "ring-fma-"
@@ -229,13 +269,12 @@ std::string Variant::name() const {
 }
 
 bool is_bound_by_memory(const GemmProblem& p, const Hardware& hardware) {
-  constexpr double top_clock_hz = 1.98e9;
   const double fma_per_cycle = is_wide(math_of(p)) ? 128 : 4096.0 / size_of(p.input);
   const double outputs = static_cast<double>(p.m) * p.n * p.batch;
   const double bytes = static_cast<double>(matrix_a(p).bytes() + matrix_b(p).bytes()) +
                        (outputs * size_of(p.output));
   return bytes / hardware.memory_bytes_per_s >
-         outputs * p.k / (fma_per_cycle * hardware.sms * top_clock_hz);
+         outputs * p.k / (fma_per_cycle * hardware.sms * portable::hopper_cycles_per_s);
 }
 
 Math math_of(const GemmProblem& problem) {
@@ -280,6 +319,8 @@ std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant
   plan.is_layer = is_layer;
   plan.schedule = *schedule;
   plan.needs_aligned_output = needs_aligned_output(problem);
+  plan.has_tensor_factor = problem.scaling == Scaling::tensor && (!is_layer || is_promoted(math));
+  plan.takes_short_way = takes_short_way(problem, plan);
   const bool gated = problem.activation == Activation::swiglu;
   const Matrix rows = variant.swapped ? matrix_b(problem) : matrix_a(problem);
   const Matrix cols = variant.swapped ? matrix_a(problem) : matrix_b(problem);

@@ -65,6 +65,9 @@ struct Plan {
   /// deep tiles then no longer find each other's operands in L2.
   bool skips_idle_rows = true;
   bool needs_aligned_output = false;
+  /// Scales by tensor become one factor, in place of a layer's vectors.
+  bool has_tensor_factor = false;
+  bool takes_short_way = false;  ///< If the output is aligned. See `Params`.
 
   Matrix partials;  ///< With splits only.
   /// The workspace holds the flags, the sums of helpers or splits or else the groups' tiles, and
@@ -75,6 +78,7 @@ struct Plan {
   double estimated_seconds = 0;  ///< Set by `rank_plans`.
 
   [[nodiscard]] int stage_bytes() const;
+  [[nodiscard]] bool has_short_kernel() const;
 };
 
 /// Deals out the tiles. Nothing if the variant splits or shares where there is nothing to gain.

@@ -176,7 +176,8 @@ class Producer {
     const int call_next_at = job_.last ? job_.blocks : 0;
 #pragma unroll 1
     for (int left = job_.blocks; left > 0; --left) {
-      ring_.wait_until_empty();
+      if (((job_.blocks - left) & (params_.tuning.bunch - 1)) == 0)
+        ring_.wait_until_empty(min(left, params_.tuning.bunch) - 1);
       job_.slice.load(of_rows_ ? ring_.rows() : ring_.cols(), ring_.full());
       if (left == call_next_at) let_next_kernel_start();
       job_.slice.advance(step_);

@@ -78,15 +78,6 @@ __device__ inline void let_next_kernel_start() {
   asm volatile("griddepcontrol.launch_dependents;");
 }
 
-/// See `Params::wanted`.
-__device__ inline bool is_called_off(const std::uint32_t* wanted) {
-  if (wanted == nullptr) return false;
-  let_next_kernel_start();
-  wait_for_earlier_kernels();
-  // The vote shows the compiler that the warp stays together.
-  return __all_sync(~0U, __ldcg(wanted) == 0) != 0;
-}
-
 template <int Count>
 __device__ void shrink_registers() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
@@ -236,18 +227,15 @@ __device__ inline void tma_store(const CUtensorMap& map, Corner at, Address from
                                  std::uint64_t policy) {
   asm volatile(
       "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
-      " [%0, {%1, %2, %3}], [%4], %5;\n"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
+      " [%0, {%1, %2, %3}], [%4], %5;" ::"l"(&map),
       "r"(at.inner), "r"(at.outer), "r"(at.layer), "r"(from), "l"(policy)
       : "memory");
 }
 
-/// Counts as a store for `tma_wait_for_reads`.
-__device__ inline void tma_store_nothing() {
-  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
-}
+/// Makes a group of the thread's stores since the last, if any.
+__device__ inline void tma_end_group() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
 
-/// Waits until all but the thread's latest `Pending` stores have read their shared memory.
+/// Waits until all but the thread's latest `Pending` groups have read their shared memory.
 template <int Pending>
 __device__ void tma_wait_for_reads() {
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");

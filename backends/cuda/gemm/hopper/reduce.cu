@@ -4,9 +4,10 @@
 #include "backends/cuda/gemm/hopper/kernels.hpp"
 #include "backends/cuda/gemm/hopper/ptx.cuh"
 #include "backends/cuda/gemm/hopper/reduce.hpp"
-#include "backends/cuda/gemm/matrix.hpp"
 #include "backends/cuda/gemm/status.hpp"
 #include "backends/gpu/cuda_launch.hpp"
+#include "backends/gpu/gemm/condition.cuh"
+#include "backends/gpu/gemm/condition.cuh"
 
 namespace matdyno::cuda::hopper {
 namespace {
@@ -82,7 +83,7 @@ template <class Sum>
 __global__ void __launch_bounds__(block_threads)
     reduce_splits(Partials partials, Output output, Sharing sharing) {
   let_next_kernel_start();
-  if (is_called_off(partials.wanted)) return;
+  if (gpu::is_called_off(partials.wanted)) return;
   const int thread = static_cast<int>((blockIdx.x * block_threads) + threadIdx.x);
   const int team = sharing.team_lanes.quotient(thread % warp_threads);
   const int quad =

@@ -49,6 +49,12 @@ class Ring {
   }
   __device__ void wait_until_empty() const { barrier_wait(empty(), lap_ ^ 1U); }
 
+  /// Stages come free in order, so those between are then empty too.
+  __device__ void wait_until_empty(int ahead) const {
+    const bool wraps = stage_ + ahead >= stages_;
+    barrier_wait(empty_at(stage_ + ahead - (wraps ? stages_ : 0)), wraps ? lap_ : lap_ ^ 1U);
+  }
+
   __device__ void advance() {
     if (++stage_ == stages_) {
       stage_ = 0;

@@ -12,25 +12,44 @@ namespace {
 /// Keeps every turn's number, and every coordinate, within an int.
 constexpr std::int64_t most_tiles = std::int64_t{1} << 30;
 
-/// A wave reads least when its patch is square. Bands of equal height avoid a thin last one.
-void lay_bands(Schedule& schedule, const Variant& variant, int rows, int cols, bool by_rows) {
-  const double aspect = static_cast<double>(variant.tile.cols * variant.cluster_cols) /
-                        (variant.rows() * variant.cluster_rows);
-  const double ideal = by_rows ? 1 : std::sqrt(schedule.workers * aspect);
-  const int height = static_cast<int>(ceil_div(rows, std::max(1L, std::lround(rows / ideal))));
+/// In rows of tiles. A wave reads least when its patch is square, unless an operand stays in L2.
+double ideal_band(const GemmProblem& p, const Variant& variant, const Schedule& schedule,
+                  const Hardware& hardware) {
+  const int width = variant.tile.cols * variant.cluster_cols;
+  const double square =
+      std::sqrt(1.0 * schedule.workers * width / (variant.rows() * variant.cluster_rows));
+  if (p.groups > 0) return square;
+  const auto rows = static_cast<double>(variant.swapped ? p.n : p.m);
+  const auto cols = static_cast<double>(variant.swapped ? p.m : p.n);
+  const double line_share = 1.0 * p.k * size_of(p.input) / hardware.l2_bytes;
+  const auto stays = [&](double lines) { return lines * line_share < 0.65; };
+
+  // L2 serves pairs best when neighbours ask for the same lines of what they do not multicast.
+  if (variant.cluster_size() == 2) {
+    const bool is_one_wave = schedule.whole_tiles <= schedule.workers;
+    if (variant.cluster_rows == 2 && is_one_wave) return 1;
+    if (variant.cluster_cols == 2 && (is_one_wave || stays(rows))) return rows;
+  }
+  if (variant.swapped) return square;
+  // Memory takes long rows of output faster than patches.
+  if (stays(2 * (rows + cols)) &&
+      2 * (rows + cols) * p.k * size_of(p.input) < rows * cols * size_of(p.output)) {
+    return square / 2;
+  }
+  if (stays(cols) && 2 * cols <= schedule.workers * width) return 2;
+  return stays(4 * rows) && cols >= 2 * rows ? 2 * square : square;
+}
+
+/// Bands of equal height avoid a thin last one.
+void lay_bands(Schedule& schedule, int rows, int cols, double ideal) {
+  const int height =
+      static_cast<int>(ceil_div(rows, std::clamp(std::lround(rows / ideal), 1L, long{rows})));
   schedule.cols = cols;
   schedule.layer_tiles = Divisor(rows * cols);
   schedule.band_rows = Divisor(height);
   schedule.band_tiles = Divisor(height * cols);
   schedule.full_bands = rows / height;
   schedule.last_band_rows = Divisor(std::max(1, rows % height));
-}
-
-/// Memory takes whole rows of output faster than patches, and these operands stay in L2 either way.
-bool is_mostly_output(const GemmProblem& p, const Hardware& hardware) {
-  const double operand_bytes = static_cast<double>(p.m + p.n) * p.k * size_of(p.input);
-  return p.groups == 0 && 3 * operand_bytes < hardware.l2_bytes &&
-         2 * operand_bytes < static_cast<double>(p.m) * p.n * size_of(p.output);
 }
 
 /// The wide types' k-blocks take longer for each byte of sums.
@@ -93,8 +112,8 @@ std::optional<Schedule> make_schedule(const GemmProblem& problem, const Variant&
   schedule.split_depth = schedule.k_blocks / shares;
   schedule.deeper_splits = schedule.k_blocks % shares;
   schedule.whole_tiles = static_cast<int>(rows * cols * problem.batch * variant.splits);
-  lay_bands(schedule, variant, static_cast<int>(rows), static_cast<int>(cols),
-            !variant.swapped && is_mostly_output(problem, hardware));
+  lay_bands(schedule, static_cast<int>(rows), static_cast<int>(cols),
+            ideal_band(problem, variant, schedule, hardware));
 
   if (variant.parts > 1 &&
       (variant.splits > 1 || variant.shared_tail || schedule.whole_tiles > schedule.workers)) {

@@ -37,6 +37,8 @@ struct Tuning {
   int lag = 0;
   /// k-blocks from one chunk of output to the next. A burst from all SMs would hold up the loads.
   int pace = 1;
+  /// k-blocks that a producer asks for at once, a power of two. Memory then reads longer runs.
+  int bunch = 1;
   /// Consumers that must wait for loads first finish, and free, the stage in flight.
   bool eager = true;
   bool streamed_output = false;  ///< Too big for L2, where it would only push out the operands.

@@ -53,9 +53,6 @@ constexpr int depth_of(Math math) {
 constexpr int panel_side = line_bytes / 2;
 constexpr int panel_bytes = panel_side * line_bytes;
 
-/// Wider tiles take two instructions side by side.
-constexpr int widest_wgmma = 256;
-
 constexpr int warp_threads = 32;
 constexpr int group_warps = 4;
 constexpr int warp_rows = 16;
@@ -104,6 +101,9 @@ struct Tile {
   [[nodiscard]] constexpr bool can_defer_output() const {
     return cols <= (rows <= 128 ? 256 : 144);
   }
+
+  /// One instruction must fit the registers that a thread starts with.
+  [[nodiscard]] constexpr int widest_wgmma() const { return rows > 128 ? 192 : 256; }
 
   [[nodiscard]] constexpr int threads() const {
     const int producers = trades_registers() ? group_warps : producer_warps;
@@ -171,15 +171,16 @@ constexpr bool is_narrow(Tile tile) { return tile.cols <= 32; }
 
 // clang-format off
 inline constexpr auto tiles = std::to_array<Tile>({
+    {128, 320}, {128, 304}, {128, 288},
     {128, 272}, {128, 256}, {128, 240}, {128, 224}, {128, 208}, {128, 200}, {128, 192}, {128, 176},
     {128, 168}, {128, 160}, {128, 144}, {128, 128}, {128, 112}, {128, 96}, {128, 80}, {128, 64},
     {128, 32}, {128, 16},
-    {192, 192}, {192, 160}, {192, 144}, {192, 128}, {192, 96},
+    {192, 208}, {192, 192}, {192, 176}, {192, 160}, {192, 144}, {192, 128}, {192, 112}, {192, 96},
     {64, 128}, {64, 112}, {64, 96}, {64, 80}, {64, 64}, {64, 32}, {64, 16}});
 
 inline constexpr auto turned_tiles = std::to_array<Tile>({
-    {128, 256}, {128, 192}, {128, 128}, {128, 96}, {128, 64}, {128, 32}, {128, 16},
-    {64, 64}, {64, 32}});
+    {128, 256}, {128, 224}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 32},
+    {128, 16}, {64, 64}, {64, 32}});
 
 inline constexpr auto fp32_tiles = std::to_array<Tile>({
     {128, 256}, {128, 192}, {128, 128}, {128, 64}, {64, 256}, {64, 128}, {32, 256},
@@ -211,6 +212,14 @@ constexpr bool is_built(Math math, Tile tile) {
   if (tile.rows > 128) return tile.cols == 96;
   const int finest = tile.rows == 64 ? 16 : is_promoted(math) || math == Math::tf32 ? 144 : 80;
   return tile.cols % 32 == 0 || tile.cols <= finest;
+}
+
+/// The tile of most large products has a second kernel for the commonest types. See `Short`.
+constexpr Tile short_tile{128, 256};
+
+constexpr bool has_short_kernel(Math math, Tile tile, bool is_layer) {
+  return tile == short_tile && (math == Math::bf16 || math == Math::fp16 ||
+                                math == (is_layer ? Math::e4m3_promoted : Math::e4m3));
 }
 
 /// With turners, a thread would start with too few registers for the widest wgmma.

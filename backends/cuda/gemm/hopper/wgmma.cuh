@@ -20,6 +20,15 @@ class Descriptor {
     return (std::uint64_t{high} << 32U) | (low_ + (step * step_bytes / unit));
   }
 
+  /// Keeps the compiler from working it out any later.
+  __device__ void pin() { asm volatile("" : "+r"(low_)); }
+
+  [[nodiscard]] __device__ Descriptor after_lines(int lines) const {
+    Descriptor rest = *this;
+    rest.low_ += lines * line_bytes / unit;
+    return rest;
+  }
+
  private:
   static constexpr std::uint32_t unit = 16;
   static constexpr std::uint32_t step_bytes = (KMajor ? line_bytes : panel_bytes) / steps_per_block;
@@ -208,23 +217,22 @@ MATDYNO_WGMMA(124, 124, 125, 126, 127, 128, 129, 130)
 MATDYNO_WGMMA(128, 128, 129, 130, 131, 132, 133, 134)
 // NOLINTEND(bugprone-branch-clone)
 
-/// Starts the product of one k-block: 64 rows by as many columns as `d` holds.
-template <Math M, bool RowsKMajor, bool ColsKMajor, int Count>
-__device__ void wgmma_block(std::uint32_t (&d)[Count], Address rows, Address cols,
-                            bool accumulate) {
-  const Descriptor<RowsKMajor> row_block(rows);
-  constexpr int parts = 2 * Count > widest_wgmma ? 2 : 1;
-  constexpr int part_count = Count / parts;
+/// Starts the product of one k-block: 64 rows by as many columns as `d` holds. Beyond `Widest`
+/// columns that takes a second instruction, which must begin at a panel.
+template <Math M, int Widest = 256, bool RowsKMajor, bool ColsKMajor, int Count>
+__device__ void wgmma_block(std::uint32_t (&d)[Count], Descriptor<RowsKMajor> rows,
+                            Descriptor<ColsKMajor> cols, bool accumulate) {
+  constexpr int left = 2 * Count > Widest ? panel_side : Count;
+  const auto issue = [&]<int First, int Words>(int step) {
+    wgmma<M, RowsKMajor, ColsKMajor>(reinterpret_cast<std::uint32_t(&)[Words]>(d[First]),
+                                     rows.at_step(step), cols.after_lines(2 * First).at_step(step),
+                                     accumulate || step > 0);
+  };
   wgmma_begin();
 #pragma unroll
   for (int step = 0; step < steps_per_block; ++step) {
-#pragma unroll
-    for (int part = 0; part < parts; ++part) {
-      const Descriptor<ColsKMajor> col_block(cols + (part * 2 * part_count * line_bytes));
-      wgmma<M, RowsKMajor, ColsKMajor>(
-          reinterpret_cast<std::uint32_t (&)[part_count]>(d[part * part_count]),
-          row_block.at_step(step), col_block.at_step(step), accumulate || step > 0);
-    }
+    issue.template operator()<0, left>(step);
+    if constexpr (left < Count) issue.template operator()<left, Count - left>(step);
   }
   wgmma_commit();
 }

@@ -19,9 +19,15 @@ double mma_rate(Type input, int arch) {
   return fp16_rate * 2 / size_of(input);
 }
 
+// Elements that an SM brings in one by one: through registers, or asynchronously.
+constexpr double gathered_per_cycle = 6;
+constexpr double copied_per_cycle = 16;
+
 double slow_copy_cycles(const Matrix& matrix, bool k_major, int tile_elements) {
   if (copies_fast(matrix, k_major)) return 0;
-  const double elements_per_cycle = matrix.k_major == k_major ? 6 : 3;
+  const double elements_per_cycle =
+      (matrix.element_bytes < 4 ? gathered_per_cycle : copied_per_cycle) /
+      (matrix.k_major == k_major ? 1 : 2);
   return tile_elements / elements_per_cycle;
 }
 

@@ -59,13 +59,12 @@ class TileCopier {
   /// Takes any alignment and layout. It reads nothing past an edge, and puts zeros there.
   __device__ void copy_carefully(std::uint32_t tile, int k_left) const {
     if (k_left > careful_from_) return;
-    const int k_beyond = k_left - own_k(keep_in_register(threadIdx.x));
-#pragma unroll 1
-    for (int pass = 0; pass < passes; ++pass) {
-      const int rows = rows_below_ - pass * pass_rows;
-      const int ks = k_beyond - pass * pass_k;
-      copy_elements(target(tile, pass), next_ + distance(pass * pass_rows, pass * pass_k),
-                    Tile::k_major ? (rows > 0 ? ks : 0) : (ks > 0 ? rows : 0));
+    if constexpr (!asynchronous || Tile::size < 4) {
+      gather_chunks(tile, k_left);
+    } else if (Tile::k_major && (Tile::size == 8 || operand_.k_major)) {
+      copy_one_by_one<true>(tile, k_left);
+    } else {
+      copy_one_by_one<false>(tile, k_left);
     }
   }
 
@@ -99,19 +98,46 @@ class TileCopier {
     return Tile::move(tile + own_, pass * pass_rows, pass * pass_k);
   }
 
-  __device__ void copy_elements(std::uint32_t to, const Element* from, int count) const {
-    constexpr bool one_by_one = asynchronous && Tile::size >= 4;
+  __device__ void gather_chunks(std::uint32_t tile, int k_left) const {
+    const int k_beyond = k_left - own_k(keep_in_register(threadIdx.x));
     const int step = Tile::k_major && !operand_.k_major ? operand_.ld : 1;
-    [[maybe_unused]] Chunk gathered;
+#pragma unroll 1
+    for (int pass = 0; pass < passes; ++pass) {
+      const int rows = rows_below_ - pass * pass_rows;
+      const int ks = k_beyond - pass * pass_k;
+      const int count = Tile::k_major ? (rows > 0 ? ks : 0) : (ks > 0 ? rows : 0);
+      const Element* from = next_ + distance(pass * pass_rows, pass * pass_k);
+      Chunk gathered;
 #pragma unroll
-    for (int i = 0; i < chunk; ++i, from = keep_in_register(from + step)) {
-      if constexpr (one_by_one) {
-        copy_element_async(to + i * Tile::size, from, i < count);
-      } else {
+      for (int i = 0; i < chunk; ++i, from = keep_in_register(from + step))
         gathered.at[i] = i < count ? __ldg(from) : Element{};
-      }
+      shared_at<Chunk>(target(tile, pass)) = gathered;
     }
-    if constexpr (!one_by_one) shared_at<Chunk>(to) = gathered;
+  }
+
+  /// Neighbouring lanes take neighbours in global memory, whose lines run along k if `k_major`.
+  template <bool k_major>
+  __device__ void copy_one_by_one(std::uint32_t tile, int k_left) const {
+    // More lanes along a line that is being transposed would meet in more banks.
+    constexpr int across = k_major == Tile::k_major ? depth : 16;
+    constexpr int down = threads / across;
+    const unsigned thread = keep_in_register(threadIdx.x);
+    const auto row = static_cast<int>(k_major ? thread / across : thread % across);
+    const auto k = static_cast<int>(k_major ? thread % across : thread / across);
+    const int rows = rows_below_ + own_row(thread) - row;
+    const std::uint32_t own = tile + Tile::offset(row, k);
+    const Element* from = next_ + distance(row - own_row(thread), k - own_k(thread));
+#pragma unroll
+    for (int line = 0; line < (k_major ? Tile::rows : depth); line += down) {
+#pragma unroll
+      for (int place = 0; place < (k_major ? depth : Tile::rows); place += across) {
+        const int more_rows = k_major ? line : place;
+        const int more_k = k_major ? place : line;
+        copy_element_async(Tile::move(own, more_rows, more_k), from + place,
+                           more_rows < rows && more_k < k_left - k);
+      }
+      from = keep_in_register(from + gpu::wide(down, operand_.ld));
+    }
   }
 
   gpu::TiledOperand operand_;

@@ -20,6 +20,9 @@ constexpr int step_of_k(Type input) {
   return input == Type::fp32 ? 4 : input == Type::fp64 ? 8 : 32 / size_of(input);
 }
 
+/// Whether `mma` on elements of `size` bytes can also go by squares of 32.
+constexpr bool has_large_squares(int size) { return size == 2 || size == 4; }
+
 /// What lets a kernel divide by multiplying. Dividend times divisor must be under 2³¹.
 struct Divisor {
   int by = 1, negated = -1;

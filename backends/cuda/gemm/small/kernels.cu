@@ -5,7 +5,7 @@
 #include "backends/cuda/gemm/small/fma_squares.cuh"
 #include "backends/cuda/gemm/small/mma_squares.cuh"
 #include "backends/cuda/gemm/small/outlet.cuh"
-#include "backends/cuda/gemm/streaming/condition.cuh"
+#include "backends/gpu/gemm/condition.cuh"
 
 namespace matdyno::cuda::small {
 namespace {
@@ -36,16 +36,16 @@ __global__ void __launch_bounds__(most_threads, resident) small_gemm(const Args 
   if constexpr (has_async_copies && Math::exists) {
     using Sum = typename Math::Sum;
     constexpr int size = sizeof(typename Math::Element);
-    if (streaming::is_called_off(args.wanted)) return;
+    if (gpu::is_called_off(args.wanted)) return;
     const Share share = own_share(args);
     load_operands(args, share, size);
 
     const Outlet < Sum, size<4 && std::is_same_v<Sum, float>> outlet(args.out, share);
     if constexpr (std::is_same_v<Math, Fma>) {
       multiply_by_fma(args, share, outlet);
-    } else if (size != 2 || args.side == 16) {
+    } else if (!has_large_squares(size) || args.side == 16) {
       multiply_by_mma<Math, 1>(args, share, outlet);
-    } else if constexpr (size == 2) {
+    } else if constexpr (has_large_squares(size)) {
       multiply_by_mma<Math, 2>(args, share, outlet);
     }
     __syncthreads();

@@ -24,13 +24,13 @@ class Room {
   std::int64_t taken_ = 0, end_ = 0;
 };
 
-/// In 16-bit types a larger square saves reads, unless too much of it lies past the edges.
+/// A larger square saves reads, unless too much of it lies past the edges.
 int side_of_squares(Type input, const Plan& plan) {
   if (input == Type::fp32) return 4;
   const auto squares = [&](int side) {
     return ceil_div(plan.tile_m, side) * ceil_div(plan.tile_n, side);
   };
-  return size_of(input) == 2 && 2 * squares(32) < squares(16) ? 32 : 16;
+  return has_large_squares(size_of(input)) && 2 * squares(32) < squares(16) ? 32 : 16;
 }
 
 /// Leaves a spare chunk for an unaligned line. An odd number of the pieces that are read from each

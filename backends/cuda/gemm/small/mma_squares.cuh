@@ -21,14 +21,14 @@ class FragmentCursor {
   [[nodiscard]] __device__ Registers read(int index) const {
     const std::uint32_t at = at_ + distance(16 * index, 0);
     Registers fragment;
-    if constexpr (size >= 4) {
+    if (takes_matrices()) {
+      if constexpr (size < 8) load_matrices<false>(fragment.at, at);
+    } else if constexpr (size >= 4) {
 #pragma unroll
       for (int quarter = 0; quarter < 4; ++quarter) {
         fragment.at[quarter] = shared_at<typename Registers::Register>(
             at + distance(row_half(quarter) * 8, k_half(quarter) * Registers::depth / 2));
       }
-    } else if (operand_.k_major) {
-      load_matrices<false>(fragment.at, at);
     } else if constexpr (size == 2) {
       load_matrices<true>(fragment.at, at);
     } else {
@@ -58,13 +58,15 @@ class FragmentCursor {
   static constexpr unsigned row_half(unsigned quarter) { return is_a ? quarter % 2 : quarter / 2; }
   static constexpr unsigned k_half(unsigned quarter) { return is_a ? quarter / 2 : quarter % 2; }
 
+  [[nodiscard]] __device__ bool takes_matrices() const { return size < 8 && operand_.k_major; }
+
   [[nodiscard]] __device__ std::uint32_t distance(unsigned row, unsigned k) const {
     return row * operand_.row_step + k * operand_.k_step;
   }
 
   [[nodiscard]] __device__ std::uint32_t lane_distance() const {
     const unsigned lane = threadIdx.x % 32;
-    if (size >= 4) return distance(lane / 4, lane % 4);
+    if (size >= 4 && !takes_matrices()) return distance(lane / 4, lane % 4);
     const unsigned line = lane % 8;
     const unsigned row = row_half(lane / 8) * 8;
     const unsigned k = k_half(lane / 8) * Registers::depth / 2;

@@ -38,7 +38,8 @@ struct SquareInstructions {
 
 SquareInstructions square_instructions(Type input, int side) {
   if (input == Type::fp32) return {110, 64};  // 84, but of the faster kind.
-  if (input == Type::tf32) return {100, 41};
+  if (input == Type::tf32)
+    return side == 32 ? SquareInstructions{200, 68} : SquareInstructions{100, 36};
   if (input == Type::fp64) return {95, 23};
   if (size_of(input) == 1) return {112, is_fp8(input) ? 41.0 : 18.0};
   return side == 32 ? SquareInstructions{200, 33} : SquareInstructions{95, 14};

@@ -1,8 +1,8 @@
 #include <cstdint>
 
-#include "backends/cuda/gemm/streaming/condition.cuh"
 #include "backends/cuda/gemm/vectors/step.cuh"
 #include "backends/cuda/gemm/vectors/totals.cuh"
+#include "backends/gpu/gemm/condition.cuh"
 
 namespace matdyno::cuda::vectors {
 namespace {
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(threads, (Shape{sizeof(Real), count, k_major}.
     vectors_gemm(const Args args) {
   if constexpr (has_async_copies) {
     constexpr Shape shape{sizeof(Real), count, k_major};
-    if (streaming::is_called_off(args.wanted)) return;
+    if (gpu::is_called_off(args.wanted)) return;
     const unsigned tile = blockIdx.x % args.tiles;
     const unsigned split = blockIdx.x / args.tiles % args.splits;
     const unsigned layer = blockIdx.x / args.tiles / args.splits;

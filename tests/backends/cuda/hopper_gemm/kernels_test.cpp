@@ -60,6 +60,21 @@ TEST_P(HopperGemm, SeveralWavesWithRaggedEdges) {
   }
 }
 
+// Its first wgmma must drop the sums of the tile before.
+TEST_P(HopperGemm, TheShortKernelOverSeveralWaves) {
+  for (const Layout layout : all_layouts) {
+    const int k_bytes = a_is_k_major(layout) ? 1056 : 96;
+    GemmProblem p = padded(problem(650, 776, k_bytes / size_of(GetParam().input), layout), 16);
+    p.fast_accumulation = is_fp8(p.input) && b_is_k_major(layout);
+    Kernels kernels;
+    for (const hopper::Plan& plan : hopper::rank_plans(p, few_sms)) {
+      if (plan.has_short_kernel()) kernels.push_back(hopper::make_gemm(p, plan));
+    }
+    if (kernels.empty()) GTEST_SKIP() << "these types have no such kernel";
+    expect_exact(p, kernels);
+  }
+}
+
 TEST_P(HopperGemm, SplitsAndSharedTails) {
   for (const Layout layout : all_layouts) {
     GemmProblem p = padded(problem(9, 136, 2100, layout), 16);

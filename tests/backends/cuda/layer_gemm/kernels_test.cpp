@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numbers>
@@ -171,6 +172,43 @@ Kernels assorted_kernels(const GemmProblem& p) {
   return kernels;
 }
 
+void expect_right(const GemmProblem& p) {
+  validate(p);
+  const HostLayer host(p);
+  const Bytes blank(extent_of_d(p).span() * size_of(p.output), poison);
+  const DeviceArray a(host.matrices.a), b(host.matrices.b), c(host.matrices.c), d(blank);
+  const DeviceArray scale_a(bytes_of(host.scale_a)), scale_b(bytes_of(host.scale_b)),
+      bias(host.bias);
+  const Kernels kernels = assorted_kernels(p);
+  std::vector<DeviceArray> workspaces;
+  for (const auto& gemm : kernels) workspaces.emplace_back(Bytes(gemm->workspace_bytes()));
+
+  for (const GroupRows& deal : deals_of(p)) {
+    const DeviceArray groups(bytes_of(deal));
+    const auto expected = host.result(deal);
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+      d.write(blank);
+      kernels[i]->launch(
+          {a.data(), b.data(), c.data(), d.data(), static_cast<const float*>(scale_a.data()),
+           static_cast<const float*>(scale_b.data()), bias.data(),
+           static_cast<const std::int32_t*>(groups.data())},
+          workspaces[i].data(), nullptr);
+      const std::vector<double> got = decoded(d.read(), p.output);
+      const auto [value, element] =
+          std::ranges::mismatch(got, expected, [](double x, const HostLayer::Element& y) {
+            return std::isnan(y.value) ? std::isnan(x) : std::abs(x - y.value) <= y.allowed;
+          });
+      const auto at = value - got.begin();
+      EXPECT_TRUE(value == got.end())
+          << kernels[i]->variant() << ": " << name_of(p.input) << " to " << name_of(p.output) << " "
+          << p.m << "x" << p.n << "x" << p.k << " " << name_of(p.layout) << ", scale "
+          << name_of(p.scaling) << ", " << name_of(p.activation) << ", " << p.groups
+          << " groups: D[" << at / p.ldd << "," << at % p.ldd << "] is " << *value << " and not "
+          << element->value;
+    }
+  }
+}
+
 class LayerGemm : public ::testing::TestWithParam<int> {
  protected:
   void SetUp() override {
@@ -182,42 +220,35 @@ class LayerGemm : public ::testing::TestWithParam<int> {
 TEST_P(LayerGemm, EveryKindOfKernelSolvesRandomLayers) {
   constexpr int problems = 16;
   for (int seed = GetParam() * problems; seed < (GetParam() + 1) * problems; ++seed) {
-    const GemmProblem p = random_layer(seed, 330);
-    validate(p);
-    const HostLayer host(p);
-    const Bytes blank(extent_of_d(p).span() * size_of(p.output), poison);
-    const DeviceArray a(host.matrices.a), b(host.matrices.b), c(host.matrices.c), d(blank);
-    const DeviceArray scale_a(bytes_of(host.scale_a)), scale_b(bytes_of(host.scale_b)),
-        bias(host.bias);
-    const Kernels kernels = assorted_kernels(p);
-    std::vector<DeviceArray> workspaces;
-    for (const auto& gemm : kernels) workspaces.emplace_back(Bytes(gemm->workspace_bytes()));
-
-    for (const GroupRows& deal : deals_of(p)) {
-      const DeviceArray groups(bytes_of(deal));
-      const auto expected = host.result(deal);
-      for (std::size_t i = 0; i < kernels.size(); ++i) {
-        d.write(blank);
-        kernels[i]->launch(
-            {a.data(), b.data(), c.data(), d.data(), static_cast<const float*>(scale_a.data()),
-             static_cast<const float*>(scale_b.data()), bias.data(),
-             static_cast<const std::int32_t*>(groups.data())},
-            workspaces[i].data(), nullptr);
-        const std::vector<double> got = decoded(d.read(), p.output);
-        const auto [value, element] =
-            std::ranges::mismatch(got, expected, [](double x, const HostLayer::Element& y) {
-              return std::isnan(y.value) ? std::isnan(x) : std::abs(x - y.value) <= y.allowed;
-            });
-        const auto at = value - got.begin();
-        EXPECT_TRUE(value == got.end())
-            << "seed " << seed << ", " << kernels[i]->variant() << ": " << name_of(p.input)
-            << " to " << name_of(p.output) << " " << p.m << "x" << p.n << "x" << p.k << " "
-            << name_of(p.layout) << ", scale " << name_of(p.scaling) << ", "
-            << name_of(p.activation) << ", " << p.groups << " groups: D[" << at / p.ldd << ","
-            << at % p.ldd << "] is " << *value << " and not " << element->value;
-      }
-    }
+    SCOPED_TRACE(seed);
+    expect_right(random_layer(seed, 330));
   }
+}
+
+// These take the short way out, and hand tile after tile to the warp that stores.
+TEST_P(LayerGemm, CommonLayersOverSeveralWaves) {
+  struct Kind {
+    Type input;
+    Scaling scaling;
+    Activation activation;
+  };
+  constexpr std::array<Kind, 6> kinds{{{Type::bf16, Scaling::none, Activation::gelu},
+                                       {Type::fp16, Scaling::none, Activation::silu},
+                                       {Type::e4m3, Scaling::block, Activation::none},
+                                       {Type::e4m3, Scaling::block, Activation::swiglu},
+                                       {Type::e4m3, Scaling::tensor, Activation::none},
+                                       {Type::e4m3, Scaling::row, Activation::none}}};
+  const Kind kind = kinds.at(GetParam() / 2);
+  const bool grouped = GetParam() % 2 == 1;
+  GemmProblem p =
+      make_gemm_problem(kind.input, 650, 1280, (grouped ? 128 : 1056) / size_of(kind.input));
+  p.scaling = kind.scaling;
+  p.activation = kind.activation;
+  p.bias = !is_fp8(p.input) || grouped;
+  p.ldc = p.ldd = output_columns(p);
+  p.groups = grouped ? 3 : 0;
+  p.stride_b = p.n * p.k;
+  expect_right(p);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, LayerGemm, ::testing::Range(0, 12));

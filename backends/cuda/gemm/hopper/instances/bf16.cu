@@ -2,6 +2,6 @@
 
 namespace matdyno::cuda::hopper {
 
-template const void* find_kernel<Math::bf16>(Tile);
+template const void* find_kernel<Math::bf16>(Tile, bool);
 
 }  // namespace matdyno::cuda::hopper

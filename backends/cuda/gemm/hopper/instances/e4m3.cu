@@ -2,7 +2,7 @@
 
 namespace matdyno::cuda::hopper {
 
-template const void* find_kernel<Math::e4m3>(Tile);
-template const void* find_kernel<Math::e4m3_promoted>(Tile);
+template const void* find_kernel<Math::e4m3>(Tile, bool);
+template const void* find_kernel<Math::e4m3_promoted>(Tile, bool);
 
 }  // namespace matdyno::cuda::hopper

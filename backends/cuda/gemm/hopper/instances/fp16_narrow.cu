@@ -2,6 +2,6 @@
 
 namespace matdyno::cuda::hopper {
 
-template const void* find_kernel<Math::fp16_narrow>(Tile);
+template const void* find_kernel<Math::fp16_narrow>(Tile, bool);
 
 }  // namespace matdyno::cuda::hopper

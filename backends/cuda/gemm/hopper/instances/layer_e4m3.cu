@@ -2,6 +2,6 @@
 
 namespace matdyno::cuda::hopper {
 
-template const void* find_layer_kernel<Math::e4m3>(Tile);
+template const void* find_layer_kernel<Math::e4m3>(Tile, bool);
 
 }  // namespace matdyno::cuda::hopper

@@ -2,9 +2,9 @@
 
 namespace matdyno::cuda::hopper {
 
-template const void* find_layer_kernel<Math::fp16_narrow>(Tile);
-template const void* find_layer_kernel<Math::tf32>(Tile);
-template const void* find_layer_kernel<Math::e5m2>(Tile);
-template const void* find_layer_kernel<Math::e5m2_promoted>(Tile);
+template const void* find_layer_kernel<Math::fp16_narrow>(Tile, bool);
+template const void* find_layer_kernel<Math::tf32>(Tile, bool);
+template const void* find_layer_kernel<Math::e5m2>(Tile, bool);
+template const void* find_layer_kernel<Math::e5m2_promoted>(Tile, bool);
 
 }  // namespace matdyno::cuda::hopper

@@ -55,6 +55,8 @@ __device__ void load_block_scales(const LayerParams& params, const LayerWork& wo
 #pragma unroll 1
   for (int left = work.k_count; left > 0; --left, ring.advance()) {
     ring.wait_until_empty();
+    // A stage comes free just as the consumers begin to add, for which they need every issue slot.
+    if constexpr (C::cols == 256) __nanosleep(100);
 #pragma unroll
     for (int i = 0; i < row_words; ++i)
       copy_word(room.rows(ring.stage()) + (4 * (lane + (i * warp_threads))), rows + row_at[i]);

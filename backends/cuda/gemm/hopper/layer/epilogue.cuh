@@ -2,14 +2,12 @@
 
 #include "backends/cuda/gemm/hopper/epilogue.cuh"
 #include "backends/cuda/gemm/hopper/layer/activation.cuh"
+#include "backends/cuda/gemm/hopper/layer/handover.cuh"
 
 namespace matdyno::cuda::hopper {
 
 /// A layer's way out: the activation comes between C and the rounding, rows end with their group,
 /// and a gated tile stores only its right half.
-///
-/// A promoted tile has no registers to wait in, so it waits in shared memory, for `step` to pass it
-/// to TMA while the next tile is multiplied.
 ///
 /// GELU and SiLU keep the matrix unit waiting. So the widest tile activates only its left half at
 /// once, which waits in shared memory. The right half waits in registers, unrounded, for its steps.
@@ -20,18 +18,16 @@ class LayerEpilogue : public Epilogue<C, true> {
   static constexpr bool may_be_late = C::defers_output && C::has_16_bit_output && C::cols == 256;
 
  public:
-  static constexpr bool takes_steps = Base::takes_steps || stages_whole;
-  /// In the widest promoted tile, a second epilogue makes the main loop spill.
   static constexpr bool has_short_way =
-      (is_16_bit(C::math) && may_be_late) || (is_fp8(C::math) && stages_whole && C::cols < 256);
+      (is_16_bit(C::math) && may_be_late) || (is_fp8(C::math) && stages_whole);
 
   __device__ LayerEpilogue(const LayerParams& params, Address shared, int warp, int lane)
-      : Base(params, shared, warp, lane), layer_(params) {}
+      : Base(params, shared, warp, lane), layer_(params), handover_(shared, warp) {}
 
-  __device__ void take(C::Sums& sums, Corner corner, int row_end) {
+  __device__ void take(C::Sums& sums, const LayerShare& share) {
     const bool gated = can_gate(C::tile) && layer_.is_gated();
-    this->corner_ = corner;
-    this->row_end_ = row_end;
+    this->corner_ = share.corner;
+    this->row_end_ = share.row_end;
     if (layer_.output_is_aligned && layer_.output.c != nullptr) {
       this->with_output([&]<class Element>(Element) { this->template add_c<Element>(sums); });
     }
@@ -46,18 +42,18 @@ class LayerEpilogue : public Epilogue<C, true> {
     }
     this->with_output([&]<class Element>(Element) {
       this->template hold<Element>(sums, gated);
-      if constexpr (stages_whole && sizeof(Element) == 2) stage_whole();
+      if constexpr (stages_whole && sizeof(Element) == 2) stage_whole(share.last);
       if constexpr (stages_whole && sizeof(Element) == 4) this->store_all();
     });
-    if constexpr (!takes_steps) this->store_all();
+    if constexpr (!Base::takes_steps && !stages_whole) this->store_all();
   }
 
-  __device__ void take_shortly(C::Sums& sums, Corner corner, int row_end) {
-    this->corner_ = corner;
-    this->row_end_ = row_end;
+  __device__ void take_shortly(C::Sums& sums, const LayerShare& share) {
+    this->corner_ = share.corner;
+    this->row_end_ = share.row_end;
     if constexpr (stages_whole) {
       this->template hold<typename Base::Usual>(sums, false);
-      stage_whole();
+      stage_whole(share.last);
     } else {
       activate_smoothly<0, C::sum_count / 2>(sums, layer_, true);
       hold_halves(sums);
@@ -65,12 +61,7 @@ class LayerEpilogue : public Epilogue<C, true> {
   }
 
   __device__ void step(Corner corner) {
-    if constexpr (stages_whole) {
-      // A shallow tile has too few steps for one chunk each.
-      const int left = max(this->chunks_left_ - (layer_.tuning.pace == 1 ? 2 : 1), 0);
-#pragma unroll 1
-      while (this->chunks_left_ > left) send_staged();
-    } else if (is_late() && this->chunks_left_ > 0) {
+    if (is_late() && this->chunks_left_ > 0) {
       store_late();
     } else {
       Base::step(corner);
@@ -78,17 +69,11 @@ class LayerEpilogue : public Epilogue<C, true> {
   }
 
   __device__ void flush(Corner corner) {
-    if constexpr (stages_whole) {
-#pragma unroll 1
-      while (this->chunks_left_ > 0) send_staged();
-    } else {
-      store_all_late();
-      Base::flush(corner);
-    }
+    store_all_late();
+    Base::flush(corner);
   }
 
   __device__ void close() {
-    if constexpr (stages_whole) flush({});
     store_all_late();
     Base::close();
   }
@@ -98,29 +83,23 @@ class LayerEpilogue : public Epilogue<C, true> {
     return this->staging_ + (chunk * C::chunk_bytes);
   }
 
-  __device__ void stage_whole() {
-    if (elect_one()) tma_wait_for_reads<0>();
-    __syncwarp();
+  /// The warp itself stores its last tile, which must not wait, and a group's last rows.
+  __device__ void stage_whole(bool last) {
+    handover_.wait_until_free();
 #pragma unroll
     for (int chunk = 0; chunk < Base::narrow_chunks; ++chunk) {
       this->stage_rounded(&this->held_[Base::narrow_start(chunk) / 4], buffer_of(chunk));
     }
-    if (this->corner_.outer + warp_rows <= this->row_end_) return;
-    // The main loop has no registers for the lanes to store a group's last rows.
+    if (!last) handover_.give();
+    if (!last && this->corner_.outer + warp_rows <= this->row_end_) return;
 #pragma unroll 1
-    for (int& left = this->chunks_left_; left > 0; --left) {
-      const int chunk = Base::narrow_chunks - left;
+    for (int chunk = Base::narrow_chunks - this->chunks_left_; chunk < Base::narrow_chunks; ++chunk)
       this->template send<2>(buffer_of(chunk), Base::narrow_start(chunk));
-    }
   }
 
-  __device__ void send_staged() {
-    const int chunk = Base::narrow_chunks - this->chunks_left_--;
-    this->send_by_tma(buffer_of(chunk), this->corner_at(Base::narrow_start(chunk)));
-    __syncwarp();
+  [[nodiscard]] __device__ bool is_late() const {
+    return may_be_late && (C::is_short || layer_.activates_late);
   }
-
-  [[nodiscard]] __device__ bool is_late() const { return may_be_late && layer_.activates_late; }
 
   /// Rounds and stages one chunk, of which `value(i)` gives each sum.
   template <class Value>
@@ -177,6 +156,7 @@ class LayerEpilogue : public Epilogue<C, true> {
   static constexpr int chunk_sums = Base::narrow_cols / 2;
 
   const LayerParams& layer_;
+  Handover<C> handover_;
 };
 
 }  // namespace matdyno::cuda::hopper

@@ -12,7 +12,7 @@ namespace matdyno::cuda::hopper {
 
 /// The kernel takes one `LayerParams`. Each `M` is instantiated in a file under instances/.
 template <Math M>
-const void* find_layer_kernel(Tile tile);
+const void* find_layer_kernel(Tile tile, bool is_short);
 
 /// How groups are cut into the tiles of clusters.
 struct GroupCut {

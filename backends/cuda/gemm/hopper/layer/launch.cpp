@@ -16,17 +16,19 @@ constexpr auto list_finders(std::index_sequence<Index...> /*maths*/) {
 
 }  // namespace
 
-const void* layer_kernel(Math math, Tile tile) {
+const void* layer_kernel(Math math, Tile tile, bool is_short) {
   constexpr auto finders =
       list_finders(std::make_index_sequence<static_cast<std::size_t>(Math::int8_promoted) + 1>());
-  return finders.at(static_cast<std::size_t>(math))(tile);
+  return finders.at(static_cast<std::size_t>(math))(tile, is_short);
 }
 
 void add_layer(LayerParams& params, const GemmProblem& problem, const Plan& plan,
                const GemmOperands& operands, std::byte* workspace, cudaStream_t stream) {
   const Variant& variant = plan.variant;
-  params.scales[variant.swapped ? 1 : 0] = scales_of_a(problem, operands);
-  params.scales[variant.swapped ? 0 : 1] = scales_of_b(problem, operands);
+  if (!plan.has_tensor_factor) {
+    params.scales[variant.swapped ? 1 : 0] = scales_of_a(problem, operands);
+    params.scales[variant.swapped ? 0 : 1] = scales_of_b(problem, operands);
+  }
   params.room = room_of(problem, plan, plan.tuning.stages);
   params.skips_idle_rows = plan.skips_idle_rows;
   params.bias_of_rows = variant.swapped;

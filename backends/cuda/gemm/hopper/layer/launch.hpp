@@ -9,7 +9,7 @@
 
 namespace matdyno::cuda::hopper {
 
-const void* layer_kernel(Math math, Tile tile);
+const void* layer_kernel(Math math, Tile tile, bool is_short);
 
 /// Completes the parameters of a plain product. With groups, it enqueues the listing of their
 /// tiles.

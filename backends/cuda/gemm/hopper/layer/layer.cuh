@@ -20,20 +20,16 @@ struct LayerConfig : Config<M, Rows, Cols, false> {
   template <class C>
   using WayOut = LayerEpilogue<C>;
 
+  static constexpr bool is_layer = true;
   /// Layers hardly come in such layouts, and each takes a main loop of its own.
   static constexpr bool transposes_rows = false;
   static constexpr bool takes_col_panels = is_16_bit(M) && Cols % panel_side == 0;
   static constexpr int chunk_buffers = layer_chunk_buffers(M, {Rows, Cols});
   static constexpr int stages_offset = layer_stages_offset(M, {Rows, Cols});
-  static constexpr int threads = layer_threads({Rows, Cols});
+  static constexpr int threads = layer_threads(M, {Rows, Cols});
   static constexpr int producer_registers = 40;
   static constexpr int consumer_registers = 232;
   static constexpr int blocks_per_sm = layer_can_be_lean({Rows, Cols}) ? 2 : 1;
-};
-
-struct LayerShare : Share {
-  int row_end;
-  bool idle;  ///< The warpgroup has no rows, and leaves the matrix unit to the others.
 };
 
 /// What a layer adds to the steps of `ring_gemm`. Its features are run-time values, tested
@@ -53,6 +49,7 @@ class Layer {
   __device__ static void create_barriers(const Params& params, const Seat& seat, Ring<C> ring,
                                          Address shared, int warp) {
     if (warp == 0) Vectors<C>(params, shared).create_barriers();
+    if (warp == 1 && stages_whole) Handover<C>::create_barriers(shared);
     const int scale_loaders = params.room.block_scales != 0 ? warp_threads : 0;
     ring.create_barriers(warp, seat.size(), producer_warps + scale_loaders);
   }
@@ -76,6 +73,22 @@ class Layer {
       turn = params.schedule.next_turn(seat.worker, turn);
     }
     wait_for_copies();
+  }
+
+  /// The work of the fourth.
+  __device__ static void store_tiles(const Params& params, const Seat& seat, Address shared) {
+    if constexpr (stages_whole) {
+      if (!params.output_is_aligned || params.output.type == Type::fp32) return;
+      Handover<C> handovers[] = {{shared, 0}, {shared, group_warps}};
+      for (int turn = seat.worker;; turn = params.schedule.next_turn(seat.worker, turn)) {
+#pragma unroll
+        for (int group = 0; group < 2; ++group) {
+          const LayerShare share = find_share<C, Layer>(params, seat, turn, group * group_warps);
+          if (share.last) return;
+          if (share.role == Role::whole && !share.idle) handovers[group].store(params, share);
+        }
+      }
+    }
   }
 
   __device__ static LayerShare fit(Share share, const Params& params, const Seat& seat,
@@ -106,6 +119,8 @@ class Layer {
   }
 
  private:
+  static constexpr bool stages_whole = stages_whole_tile(C::math, C::tile);
+
   Vectors<C> vectors_;
   int warp_;
 };
@@ -125,7 +140,11 @@ const void* search_layer_tiles(Tile tile) {
 }
 
 template <Math M>
-const void* find_layer_kernel(Tile tile) {
+const void* find_layer_kernel(Tile tile, bool is_short) {
+  if constexpr (has_short_kernel(M, short_tile, true)) {
+    using C = Short<LayerConfig<M, short_tile.rows, short_tile.cols>>;
+    if (is_short) return reinterpret_cast<const void*>(&ring_gemm<C, Layer<C>, LayerSlice>);
+  }
   return search_layer_tiles<M>(tile);
 }
 

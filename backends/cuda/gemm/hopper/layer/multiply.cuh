@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "backends/cuda/gemm/hopper/layer/block_scales.cuh"
 #include "backends/cuda/gemm/hopper/multiply.cuh"
@@ -8,10 +9,12 @@
 namespace matdyno::cuda::hopper {
 
 /// How a promoted product adds a k-block's sums to its totals, unless it has block scales.
-struct Unweighted {
+struct TensorWeight {
+  float factor;
+
   __device__ void read(int /*stage*/) {}
-  [[nodiscard]] __device__ static float add(float total, float sum, int /*index*/) {
-    return total + sum;
+  [[nodiscard]] __device__ float add(float total, float sum, int /*index*/) const {
+    return fmaf(factor, sum, total);
   }
 };
 
@@ -29,11 +32,14 @@ class LayerMultiplier : public Multiplier<C> {
   __device__ void start(Base::Words& words, int blocks, Meanwhile meanwhile) {
     if constexpr (!is_promoted(C::math)) {
       Base::start(words, blocks, meanwhile);
-    } else if (C::math == Math::int8_promoted || layer_.room.block_scales != 0) {
-      run(words, blocks, BlockWeights<C>({layer_, this->ring_.shared()}, warp_, this->lane_),
-          meanwhile);
     } else {
-      run(words, blocks, Unweighted{}, meanwhile);
+      this->ring_.wait_until_full();
+      if (C::math == Math::int8_promoted || layer_.room.block_scales != 0) {
+        run(words, blocks, BlockWeights<C>({layer_, this->ring_.shared()}, warp_, this->lane_),
+            meanwhile);
+      } else {
+        run(words, blocks, TensorWeight{layer_.tensor_factor()}, meanwhile);
+      }
     }
   }
 
@@ -52,65 +58,50 @@ class LayerMultiplier : public Multiplier<C> {
   static constexpr int part_count = C::sum_count / parts;
 
   /// A warpgroup waits for its products, adds them, and only then asks for more. That chain sets
-  /// the pace, so all else happens during the wait, and no branch parts the additions from the next
-  /// request: a k-block's last part is added at the start of the next.
+  /// the pace, so all else happens during a wait, `meanwhile` during the first.
   template <class Weights, class Meanwhile>
   __device__ void run(Base::Words& totals, int blocks, Weights weights, Meanwhile meanwhile) {
     Ring<C>& ring = this->ring_;
     std::uint32_t words[part_count];
-    const auto add = [&](int part) {
+    auto rows = this->rows();
+    auto cols = this->cols();
+    const auto add = [&](int part, bool is_first) {
 #pragma unroll
       for (int i = 0; i < part_count; ++i) {
         const int index = (part * part_count) + i;
         const float sum = C::math == Math::int8_promoted
                               ? static_cast<float>(bits_as<std::int32_t>(words[i]))
                               : __uint_as_float(words[i]);
-        totals[index] = __float_as_uint(weights.add(__uint_as_float(totals[index]), sum, index));
+        const float total = is_first ? 0 : __uint_as_float(totals[index]);
+        totals[index] = __float_as_uint(weights.add(total, sum, index));
       }
     };
-    int issued = 0;
-    const auto multiply = [&](auto at_start, auto at_end) {
+    const auto add_block = [&](auto is_first, bool is_last) {
 #pragma unroll
       for (int part = 0; part < parts; ++part) {
-        wgmma_block<C::math, true, true>(words, ring.rows() + this->row_offset_,
-                                         ring.cols() + (part * 2 * part_count * line_bytes), false);
-        if (part == 0) {
-          weights.read(ring.stage());
-          at_start();
-        }
+        wgmma_block<C::math>(words, rows, cols.after_lines(part * 2 * part_count), false);
+        if (part == 0) weights.read(ring.stage());
+        if (part == 0 && is_first) meanwhile(blocks);
         if (part == parts - 1) break;
         wgmma_finish(words);
-        add(part);
+        add(part, is_first);
       }
-      ++issued;
-      at_end();
       const Address spent = ring.empty();
       ring.advance();
-      const bool is_ready = ring.is_full() || issued == blocks;
+      rows = this->rows();
+      cols = this->cols();
+      rows.pin();
+      cols.pin();
+      const bool is_ready = ring.is_full() || is_last;
       wgmma_finish(words);
       this->release(spent);
       if (!is_ready) ring.wait_until_full();
-    };
-    const auto nothing = [] {};
-    const auto clear = [&] {
-#pragma unroll
-      for (std::uint32_t& total : totals) total = pinned_zero();
+      add(parts - 1, is_first);
     };
 
-    ring.wait_until_full();
-    multiply(clear, nothing);
+    add_block(std::true_type{}, blocks == 1);
 #pragma unroll 1
-    for (int pause = 2; issued < blocks;) {
-#pragma unroll 1
-      while (issued + 1 < pause) {  // NOLINT(bugprone-infinite-loop): `multiply` counts.
-        add(parts - 1);
-        multiply(nothing, nothing);
-      }
-      add(parts - 1);
-      multiply(nothing, [&] { pause = meanwhile(issued); });
-    }
-    if (blocks == 1) meanwhile(1);
-    add(parts - 1);
+    for (int left = blocks - 1; left > 0; --left) add_block(std::false_type{}, left == 1);
   }
 
   const LayerParams& layer_;

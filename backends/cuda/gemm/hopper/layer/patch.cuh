@@ -1,11 +1,16 @@
 #pragma once
 
+#include "backends/cuda/gemm/hopper/kernel.cuh"
 #include "backends/cuda/gemm/hopper/layer/params.hpp"
-#include "backends/cuda/gemm/hopper/producer.cuh"
 
 namespace matdyno::cuda::hopper {
 
 constexpr int warpgroup_rows = group_warps * warp_rows;
+
+struct LayerShare : Share {
+  int row_end;
+  bool idle;  ///< The warpgroup has no rows, and leaves the matrix unit to the others.
+};
 
 /// The part of the output that falls to one block of a cluster. `rows` may be zero or less.
 struct Patch {

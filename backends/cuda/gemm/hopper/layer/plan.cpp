@@ -48,7 +48,8 @@ LayerRoom room_of(const GemmProblem& p, const Plan& plan, int stages) {
   const auto reserve = [&](int bytes) { return std::exchange(room.end, room.end + bytes); };
   if (p.scaling == Scaling::block)
     room.block_scales = reserve(stages * LayerRoom::stage_scale_bytes(tile));
-  if (p.bias || p.alpha != 1 || p.scaling == Scaling::tensor || p.scaling == Scaling::row) {
+  if (p.bias || p.alpha != 1 || p.scaling == Scaling::row ||
+      (p.scaling == Scaling::tensor && !plan.has_tensor_factor)) {
     room.col_vectors = reserve((8 * static_cast<int>(round_up(tile.cols, warp_threads))) +
                                (is_narrow(tile) ? 4 * tile.rows : 0));
   }

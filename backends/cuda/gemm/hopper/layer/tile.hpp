@@ -10,14 +10,14 @@ namespace matdyno::cuda::hopper {
 
 // clang-format off
 inline constexpr auto layer_tiles = std::to_array<Tile>({
-    {128, 256}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 16}, {64, 128}, {64, 112}, {64, 64}, {64, 16}});
+    {128, 256}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 32}, {128, 16}, {64, 128}, {64, 112}, {64, 64}, {64, 32}, {64, 16}});
 // clang-format on
 
 constexpr bool is_built_for_layers(Math math, Tile tile) {
   if (std::ranges::find(layer_tiles, tile) == layer_tiles.end()) return false;
   switch (math) {
     case Math::e4m3_promoted:
-      return (tile.cols % 64 == 0 || tile.cols == 16) && tile != Tile{64, 128};
+      return (tile.cols % 64 == 0 || is_narrow(tile)) && tile != Tile{64, 128};
     case Math::bf16:
     case Math::fp16:
       return tile != Tile{64, 16};
@@ -38,21 +38,22 @@ constexpr bool can_gate(Tile tile) { return tile.cols % 128 == 0; }
 
 /// The columns of a tile that share a block scale. Only narrow tiles can be swapped, so their
 /// columns each have one, and their rows a bias.
-constexpr int scale_run(Tile tile) { return is_narrow(tile) ? 1 : 64; }
+constexpr int scale_run(Tile tile) { return is_narrow(tile) ? 1 : tile.cols == 256 ? 128 : 64; }
 
-/// A layer's kernel has a third producer warp, for scales and the bias.
-constexpr int layer_threads(Tile tile) {
-  return tile.threads() + (tile.trades_registers() ? 0 : warp_threads);
-}
-
-/// With that warp, two blocks of the largest lean tiles would run out of registers.
+/// With its further warp, two blocks of the largest lean tiles would run out of registers.
 constexpr bool layer_can_be_lean(Tile tile) {
   return tile.can_be_lean() && tile.rows * tile.cols <= 64 * 64;
 }
 
-/// See `LayerEpilogue`.
+/// See `Handover`.
 constexpr bool stages_whole_tile(Math math, Tile tile) {
   return is_promoted(math) && tile.rows > 64 && !is_narrow(tile);
+}
+
+/// A layer's kernel has a third producer warp for scales and the bias, and may have one to store.
+constexpr int layer_threads(Math math, Tile tile) {
+  const int further_warps = stages_whole_tile(math, tile) ? 2 : 1;
+  return tile.threads() + (tile.trades_registers() ? 0 : further_warps * warp_threads);
 }
 
 constexpr int layer_chunk_buffers(Math math, Tile tile) {
@@ -68,7 +69,8 @@ constexpr int layer_stages_offset(Math math, Tile tile) {
 /// widest tile has little room after its stages, so small parts lie behind the ring's barriers.
 struct LayerRoom {
   static constexpr int vector_barriers = 16 * max_stages;
-  static constexpr int wide_col_scales = vector_barriers + 32;  ///< 16 bytes for each stage.
+  static constexpr int handover_barriers = vector_barriers + 16;
+  static constexpr int wide_col_scales = handover_barriers + 32;  ///< 16 bytes for each stage.
   static constexpr int row_factors = barrier_bytes / 2;
 
   int block_scales = 0;

@@ -15,10 +15,9 @@ struct TurnedConfig : Config<M, Rows, Cols, M == Math::int8, F> {
   using MainLoop = TurnedMultiplier<C>;
 
   /// The fragments of rows need registers too.
-  static constexpr int held_words = Base::has_16_bit_output ? Base::held_words
-                                    : Cols > 192 || Base::blocks_per_sm > 1
-                                        ? std::min(Base::held_words, Cols > 192 ? 32 : 16)
-                                        : Base::held_words;
+  static constexpr int spare_words = Cols > 192 ? 32 : Base::blocks_per_sm > 1 ? 16 : 64;
+  static constexpr int held_words =
+      Base::has_16_bit_output ? Base::held_words : std::min(Base::held_words, spare_words);
 };
 
 }  // namespace matdyno::cuda::hopper

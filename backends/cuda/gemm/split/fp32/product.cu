@@ -64,13 +64,12 @@ __device__ void produce(const ProductParams& params, const Seat& seat, Ring<C> r
 
 /// The main loop of a consumer warp, whose warpgroup multiplies 64 of the tile's rows.
 template <class C>
-class Multiplier {
+class Multiplier : hopper::RingReader<C> {
+  using hopper::RingReader<C>::ring_, hopper::RingReader<C>::release;
+
  public:
-  __device__ Multiplier(Ring<C> ring, int warp, int lane, int cluster_size)
-      : ring_(ring),
-        group_(warp / hopper::group_warps),
-        lane_(lane),
-        signals_(lane < cluster_size) {
+  __device__ Multiplier(Ring<C> ring, const Seat& seat, int warp, int lane)
+      : hopper::RingReader<C>(ring, seat, lane), group_(warp / hopper::group_warps) {
     if (group_ == 1) pass_turn();
   }
 
@@ -91,7 +90,9 @@ class Multiplier {
     wait_for_turn();
 #pragma unroll
     for (int i = 0; i < static_cast<int>(terms.size()); ++i) {
-      hopper::wgmma_block<math, true, true>(words, rows[terms[i].of_a], cols[terms[i].of_b], i > 0);
+      const hopper::Descriptor<true> of_a(rows[terms[i].of_a]);
+      const hopper::Descriptor<true> of_b(cols[terms[i].of_b]);
+      hopper::wgmma_block<math>(words, of_a, of_b, i > 0);
       if (i + 1 == terms.size()) pass_turn();
       // Every third term is the first that has no use for another piece.
       if (i % 3 == 2) {
@@ -114,14 +115,7 @@ class Multiplier {
     asm volatile("bar.arrive %0, 256;" ::"r"(2 - group_) : "memory");
   }
 
-  /// Lane i tells the cluster's block i.
-  __device__ void release(Address empty) const {
-    hopper::barrier_arrive_at(empty, lane_, signals_);
-  }
-
-  Ring<C> ring_;
-  int group_, lane_;
-  bool signals_;
+  int group_;
 };
 
 /// Undoes the scales of a warp's sums. The exponents are padded for tiles that hang over an edge.
@@ -166,7 +160,7 @@ template <class C>
 __device__ void consume(const ProductParams& params, const Seat& seat, Address shared, int warp,
                         int lane, bool is_safe_way) {
   const hopper::Schedule& schedule = params.schedule;
-  Multiplier<C> multiplier(Ring<C>(shared, C::stages), warp, lane, seat.size());
+  Multiplier<C> multiplier(Ring<C>(shared, C::stages), seat, warp, lane);
   hopper::Epilogue<C> epilogue(params, shared, warp, lane);
   for (int turn = seat.worker; schedule.has_work(seat.worker, turn);
        turn = schedule.next_turn(seat.worker, turn)) {
