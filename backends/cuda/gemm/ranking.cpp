@@ -12,9 +12,9 @@ namespace {
 constexpr std::size_t listed_streaming_plans = 5;
 
 // The portable kernels' model is rough, and errs most where they lose to the others.
-constexpr double wide_handicap = 1.11;
-constexpr double large_wide_handicap = 1.3;  ///< Where their small tiles bring them nothing.
-constexpr double narrow_handicap = 1.42;
+constexpr double wide_handicap = 1.12;
+constexpr double large_wide_handicap = 1.25;  ///< Where their small tiles bring them nothing.
+constexpr double narrow_handicap = 1.73;
 constexpr double layer_handicap = 10;
 constexpr std::int64_t large_side = 1024;
 

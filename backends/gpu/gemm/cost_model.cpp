@@ -10,11 +10,11 @@ namespace {
 
 // Fitted to timings on H100s and H200s. Bytes are per cycle and unit.
 constexpr double launch_cycles = 3300;
-constexpr double block_cycles = 280;    // Filling the pipeline, and draining it.
+constexpr double block_cycles = 420;    // Filling the pipeline, and draining it.
 constexpr double lone_slowdown = 1.23;  // Of a block that counts on others to fill its gaps.
-constexpr double cache_bytes = 35;
-constexpr double store_bytes = 13;
-constexpr double shortest_turn = 480;  // A tile of k, which waits for loads.
+constexpr double cache_bytes = 34;
+constexpr double store_bytes = 14;
+constexpr double shortest_turn = 390;  // A tile of k, which waits for loads.
 constexpr int threads_to_fill_a_unit = 128;
 constexpr int max_splits = 256;
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "backends/cuda/gemm/hopper/cost_constants.hpp"
+#include "backends/cuda/gemm/hopper/layer/plan.hpp"
 
 namespace matdyno::cuda::hopper {
 namespace {
@@ -84,7 +85,7 @@ class Estimate {
         store_ns_(store_ns()) {}
 
   [[nodiscard]] double total_ns() const {
-    return start_ns() + slowest(busiest_sm_ns() + power_ns(), l2_ns(), memory_ns()) + finish_ns() +
+    return start_ns() + slowest(busiest_sm_ns() + power_ns(), memory_ns()) + finish_ns() +
            repacking_ns(plan_.row_operand) + repacking_ns(plan_.col_operand);
   }
 
@@ -154,7 +155,7 @@ class Estimate {
     if (tile_.is_wide()) return wide_arithmetic_ns();
     const double product_ns = busy_rows() * tile_.cols * ns_per_sum;
     double turning_ns = variant_.turns_cols ? tile_.cols * ns_per_turned_line : 0;
-    if (tile_.is_turned()) turning_ns += tile_.rows == 64 ? lone_turned_ns : turned_ns;
+    if (tile_.is_turned() && tile_.rows == 64) turning_ns += lone_turned_ns;
     if (!is_promoted(plan_.math)) return product_ns + turning_ns;
     // A warpgroup multiplies, waits and adds. Meanwhile only the others can use the matrix unit.
     double chain_ns = promotion_ns + (tile_.cols * promotion_ns_per_col);
@@ -164,22 +165,15 @@ class Estimate {
     return slowest(product_ns, chain_ns) + turning_ns;
   }
 
-  /// In a single wave the SMs run in step. Pairs then lose by multicasting the operand that more
-  /// of them read, whose requests would have merged.
-  [[nodiscard]] double pairing_ns() const {
-    if (variant_.cluster_size() != 2 || schedule_.whole_tiles > schedule_.workers) return 0;
-    const double down = wave_rows() * variant_.cluster_rows;
-    const double across = wave_cols() * variant_.cluster_cols;
-    const double share = (variant_.cluster_rows == 2 ? down : across) / (down + across);
-    return share * share * (is_cold_ ? cold_pairing_loss_ns : pairing_loss_ns);
-  }
-
   [[nodiscard]] double block_ns() const {
-    const double latency_ns = is_cold_ ? memory_latency_ns : l2_latency_ns;
-    return slowest(arithmetic_ns(), (rows_.lines + cols_.lines) * ns_per_received_line,
+    const double latency_ns =
+        (is_cold_ ? memory_latency_ns : l2_latency_ns) + (plan_.is_layer ? layer_latency_ns : 0);
+    const bool runs_dry = plan_.tuning.stages == 3 && !is_promoted(plan_.math);
+    return slowest(arithmetic_ns() * (runs_dry ? short_ring_factor : 1),
+                   (rows_.lines + cols_.lines) *
+                       (tile_.is_turned() ? ns_per_received_turned_line : ns_per_received_line),
                    (rows_.fetched + cols_.fetched) * ns_per_fetched_line, shortest_block_ns,
-                   latency_ns / (plan_.tuning.stages - 1)) +
-           pairing_ns();
+                   latency_ns / (plan_.tuning.stages - 1));
   }
 
   [[nodiscard]] int stored_size() const {
@@ -224,7 +218,8 @@ class Estimate {
         break;
     }
     if (tile_.is_wide()) return bytes * wide_lane_ns_per_byte;
-    return (tile_.cols * lane_ns_per_col) + (sums_ * lane_ns_per_sum);
+    return (tile_.cols * lane_ns_per_col) + (sums_ * lane_ns_per_sum) +
+           (ceil_div(tile_.cols, tile_.chunk_cols(4)) * lane_ns_per_chunk);
   }
 
   /// How much of that the arithmetic waits for, if another tile follows.
@@ -235,18 +230,25 @@ class Estimate {
     }
     if (way_out() != Way::staged && way_out() != Way::staged_transposed)
       return unstaged_store_share;
-    if (is_promoted(plan_.math) ? !plan_.is_layer : !tile_.can_defer_output())
-      return undeferred_store_share;
+    if (is_promoted(plan_.math)) return plan_.is_layer ? handed_store_share : promoted_store_share;
+    if (!tile_.can_defer_output()) return undeferred_store_share;
     return stored_size() == 4 && tile_.cols > 128 ? half_deferred_store_share
                                                   : deferred_store_share;
   }
 
   [[nodiscard]] double layer_ns() const {
-    if (!plan_.is_layer) return 0;
+    if (!plan_.is_layer || suits_plain_kernels(problem_) || problem_.scaling == Scaling::block)
+      return 0;
     if (problem_.activation != Activation::gelu && problem_.activation != Activation::silu)
       return layer_tile_ns;
     return layer_tile_ns +
            (tile_.cols * (tile_.cols == 256 ? late_activation_ns_per_col : activation_ns_per_col));
+  }
+
+  [[nodiscard]] double next_tile_ns() const {
+    if (tile_.is_wide()) return tile_.form == Form::fma ? fma_tile_ns : mma_tile_ns;
+    if (plan_.has_short_kernel()) return 0;
+    return (is_promoted(plan_.math) ? 0 : tile_ns) + (tile_.cols * tile_ns_per_col);
   }
 
   [[nodiscard]] double busiest_sm_ns() const {
@@ -259,14 +261,14 @@ class Estimate {
                                     (ceil_div(schedule_.pieces(), schedule_.helpers()) * piece_ns));
     }
     const double changes = waves_ - (variant_.shared_tail ? 0 : 1);
-    const double change_ns = (tile_.is_wide() ? wide_tile_ns : tile_ns) +
-                             (store_ns_ * exposed_store_share()) + layer_ns();
+    const double change_ns = next_tile_ns() + (store_ns_ * exposed_store_share()) + layer_ns();
     return slowest(multiplying_ns + (changes * change_ns),
                    changes * (shortest_tile_ns + (store_ns_ * overlapped_store_factor)));
   }
 
   [[nodiscard]] double power_ns() const {
-    const double fetching_ns = served_lines() * power_ns_per_served_line;
+    const double fetching_ns = (served_lines() * power_ns_per_served_line) +
+                               (mean_fetched_lines() * power_ns_per_fetched_line);
     if (tile_.is_wide()) return fetching_ns;
     // Each warpgroup reads all of the column operand from shared memory.
     const double reading_ns = busy_rows() / 64 * (64 + tile_.cols) *
@@ -275,23 +277,15 @@ class Estimate {
     return fetching_ns + (mean_blocks_ * (reading_ns + (busy_rows() * tile_.cols * sum_ns)));
   }
 
-  [[nodiscard]] double l2_ns() const {
-    const double lines = mean_fetched_lines();
-    const double readers = std::max(lines * line_bytes * hardware_.sms / operand_bytes(), 1.0);
-    const double fullness =
-        std::min(2 * operand_bytes() / hardware_.l2_bytes, 1.0) / (1 + (readers / l2_many_readers));
-    return served_lines() * l2_ns_per_line * (1 + (fullness * l2_crowding));
-  }
-
   /// What it costs that several clusters miss the same lines at once.
   [[nodiscard]] double contention_ns(const Side& side, int readers, int cluster_extent) const {
-    // A cluster shares the cache lines at the edges of its panels with its neighbours.
-    const double edge_ns = side.k_major ? 0
-                                        : (variant_.shared_tail ? tail_edge_ns : edge_ns_per_line) *
-                                              depth_of(plan_.math) / cluster_extent;
+    // A cluster shares the cache lines at the edges of its panels with its neighbours, which a
+    // shared tail puts out of step.
+    const double edge_ns = side.k_major || !variant_.shared_tail
+                               ? 0
+                               : tail_edge_ns * depth_of(plan_.math) / cluster_extent;
     return side.bytes / line_bytes / hardware_.sms *
-           ((std::log2(std::min(readers, 8)) * cold_ns_per_doubling) +
-            (side.straddling * (cold_ns_per_straddling_line + edge_ns)));
+           ((std::log2(std::min(readers, 8)) * cold_ns_per_doubling) + (side.straddling * edge_ns));
   }
 
   [[nodiscard]] double writing_bytes() const {
@@ -307,7 +301,8 @@ class Estimate {
       return operand.read_once && operand.prefetch_depth > 0;
     };
     if (!streams_early(plan_.row_operand) && !streams_early(plan_.col_operand)) return 0;
-    return variant_.shared_tail || variant_.splits > 1 ? long_prefetch_gain_ns : prefetch_gain_ns;
+    if (variant_.splits > 1) return split_prefetch_gain_ns;
+    return variant_.shared_tail ? tail_prefetch_gain_ns : 0;
   }
 
   [[nodiscard]] double memory_ns() const {
@@ -317,9 +312,13 @@ class Estimate {
     const double reread_lines =
         std::max(mean_fetched_lines() - (operand_bytes() / line_bytes / hardware_.sms), 0.0);
     const double imbalance = (most_blocks() / mean_blocks_) - 1;
+    const double reading_share = operand_bytes() / (operand_bytes() + writing_bytes());
+    const double imbalance_share =
+        tile_.is_wide() ? wide_share_of_imbalance : cold_share_of_imbalance;
     const double time =
         (transfer_ns(operand_bytes() + writing_bytes()) *
-         (1 + (imbalance * cold_share_of_imbalance))) +
+         (1 + (imbalance * imbalance_share * reading_share) + (ring_effort / plan_.tuning.stages) +
+          (variant_.cluster_size() == 8 ? octet_effort : 0))) +
         (reread_lines * cold_ns_per_reread_line) +
         contention_ns(rows_, schedule_.cols, variant_.rows() * variant_.cluster_rows) +
         contention_ns(cols_, schedule_.rows(), tile_.cols * variant_.cluster_cols) -
@@ -329,14 +328,19 @@ class Estimate {
 
   [[nodiscard]] double start_ns() const {
     const double lines = rows_.lines + cols_.lines;
-    const double time = (is_cold_ ? cold_launch_ns + (lines * cold_first_ns_per_line)
-                                  : launch_ns + (lines * first_ns_per_line)) +
-                        (std::log2(variant_.cluster_size()) * cluster_ns) +
-                        (tile_.is_wide() ? wide_start_ns : 0);
+    const double time =
+        (is_cold_ ? cold_launch_ns + (lines * cold_first_ns_per_line)
+                  : launch_ns + (lines * first_ns_per_line)) +
+        (std::log2(variant_.cluster_size()) * (plan_.is_layer ? layer_cluster_ns : cluster_ns)) +
+        (tile_.is_wide() ? wide_start_ns : 0);
     if (has_room()) return time;
     // A block that finds no room beside the previous kernel's starts late. One that does may
     // instead share its SM with a block of its own launch.
-    return time + (variant_.lean ? most_blocks() * block_ns_ * lean_slowdown : late_start_ns);
+    if (!variant_.lean) return time + late_start_ns;
+    const bool has_neighbours =
+        variant_.splits > 1 || plan_.row_operand.repacked || plan_.col_operand.repacked;
+    return time +
+           (most_blocks() * block_ns_ * (has_neighbours ? crowded_lean_slowdown : lean_slowdown));
   }
 
   /// What nothing overlaps: the last tile's way out.
@@ -344,9 +348,9 @@ class Estimate {
     const double parts = variant_.parts;
     double time = (store_ns_ / parts) + (layer_ns() * last_layer_share) +
                   (tile_.is_wide() ? 0 : arithmetic_ns() * last_block_share);
+    if (!plan_.takes_short_way || variant_.swapped || variant_.shared_tail) time += long_way_ns;
     if (variant_.shared_tail)
-      time += tail_ns +
-              (schedule_.pieces_per_tile * (exchange_ns + (sum_bytes() * exchange_ns_per_byte)));
+      time += schedule_.pieces_per_tile * (exchange_ns + (sum_bytes() * exchange_ns_per_byte));
     if (parts > 1) {
       const double used =
           std::min<double>(variant_.rows(), round_up(rows_.extent, warp_rows)) / tile_.rows;

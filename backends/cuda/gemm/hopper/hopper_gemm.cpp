@@ -161,7 +161,7 @@ class HopperGemm final : public StandbyGemm {
     const gpu::CudaLaunch launch{
         .grid = dim3(plan_.schedule.workers * cluster.x, cluster.y, cluster.z),
         .threads = dim3(plain ? tile.threads() : layer_threads(plan_.math, tile)),
-        .shared_bytes = room_of(problem_, plan_, plan_.tuning.stages).end,
+        .shared_bytes = plan_.shared_bytes,
         .cluster = cluster,
         .starts_early = true};
     launch.run(params.takes_short_way ? short_kernel_ : kernel_, stream, params);

@@ -96,7 +96,7 @@ double mark_stream(Operand& operand, const Operand& other, int readers, std::int
 int count_stages(const GemmProblem& problem, const Plan& plan, double stream_bytes, int bunch,
                  const Hardware& hardware) {
   constexpr double loaded_latency_s = 2.6e-6;
-  const double fewest = std::max(5, stages_to_join(plan));
+  const double fewest = std::max(4 + bunch, stages_to_join(plan));
   const Variant& variant = plan.variant;
   int most = variant.tile.stages(variant.lean);
   while (room_of(problem, plan, most).end > (variant.lean ? lean_shared_bytes : max_shared_bytes))
@@ -110,8 +110,7 @@ int count_stages(const GemmProblem& problem, const Plan& plan, double stream_byt
     return merges ? std::min(most, static_cast<int>(enough)) : most;
   }
   const double enough = std::ceil(loaded_latency_s * hardware.memory_bytes_per_s / stream_bytes);
-  const auto stages = static_cast<int>(std::min<double>(most, std::max(fewest, enough)));
-  return std::min(most, static_cast<int>(round_up(stages, bunch)));
+  return static_cast<int>(std::min<double>(most, std::max(fewest, enough)));
 }
 
 /// Whether nearly all that a block loads is a stream.
@@ -124,7 +123,7 @@ void plan_prefetch(Plan& plan, const GemmProblem& problem, double stream_bytes,
                    const Hardware& hardware) {
   const Variant& variant = plan.variant;
   // A block that finds room beside the previous kernel's would ask far too early.
-  if (variant.tile.shared_bytes(plan.tuning.stages) <= lean_shared_bytes) return;
+  if (variant.lean) return;
   const bool sums_cross = variant.shared_tail || variant.splits > 1;
   const double bytes =
       std::min((sums_cross ? 4e-6 : 2.7e-6) * hardware.memory_bytes_per_s, 0.3 * hardware.l2_bytes);
@@ -191,6 +190,10 @@ void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
                  .bunch = stages >= 5 ? bunch : 1,
                  .eager = variant.tile.rows * variant.tile.cols <= 128 * 128,
                  .streamed_output = variant.splits == 1 && 2 * output_bytes > hardware.l2_bytes};
+  plan.shared_bytes = room_of(problem, plan, stages).end;
+  // Two blocks that fit on one SM may both land there, which halves the pace of their streams.
+  if (stream_bytes > 0 && !variant.lean)
+    plan.shared_bytes = std::max(plan.shared_bytes, lean_shared_bytes + barrier_bytes);
   // Which B comes first is known only when the kernel before has ended.
   if (problem.groups > 0) return;
   plan_prefetch(plan, problem, stream_bytes, hardware);
@@ -319,7 +322,8 @@ std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant
   plan.is_layer = is_layer;
   plan.schedule = *schedule;
   plan.needs_aligned_output = needs_aligned_output(problem);
-  plan.has_tensor_factor = problem.scaling == Scaling::tensor && (!is_layer || is_promoted(math));
+  plan.has_tensor_factor = problem.scaling == Scaling::tensor && matrices_of_b(problem) == 1 &&
+                           (!is_layer || is_promoted(math));
   plan.takes_short_way = takes_short_way(problem, plan);
   const bool gated = problem.activation == Activation::swiglu;
   const Matrix rows = variant.swapped ? matrix_b(problem) : matrix_a(problem);

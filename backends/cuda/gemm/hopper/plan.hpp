@@ -61,6 +61,7 @@ struct Plan {
   Operand row_operand, col_operand;
   Schedule schedule;
   Tuning tuning;
+  int shared_bytes = 0;
   /// In a layer, a warpgroup without rows passes over its tile. That puts blocks out of step, and
   /// deep tiles then no longer find each other's operands in L2.
   bool skips_idle_rows = true;

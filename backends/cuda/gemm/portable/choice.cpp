@@ -20,8 +20,8 @@ double mma_rate(Type input, int arch) {
 }
 
 // Elements that an SM brings in one by one: through registers, or asynchronously.
-constexpr double gathered_per_cycle = 6;
-constexpr double copied_per_cycle = 16;
+constexpr double gathered_per_cycle = 4.91;
+constexpr double copied_per_cycle = 32;
 
 double slow_copy_cycles(const Matrix& matrix, bool k_major, int tile_elements) {
   if (copies_fast(matrix, k_major)) return 0;

@@ -23,13 +23,13 @@ constexpr int reserved_bytes = 1024;  // Of shared memory, by the system for eac
 
 // Instructions of a warp, counted in the code for sm_90 and then fitted to timings.
 constexpr double block_instructions = 160;
-constexpr double whole_copy_instructions = 33;
-constexpr double ragged_copy_instructions = 50;
-constexpr double align_instructions = 6.14;
-constexpr double write_instructions = 32;
+constexpr double whole_copy_instructions = 30;
+constexpr double ragged_copy_instructions = 55;
+constexpr double align_instructions = 11;
+constexpr double write_instructions = 25;
 
 constexpr double instructions_per_cycle = 2.48;  // Of an SM. Many are of the slower integer kind.
-constexpr double cycles_per_instruction = 1.35;  // Of a warp that has the SM to itself.
+constexpr double cycles_per_instruction = 1.22;  // Of a warp that has the SM to itself.
 constexpr double last_block_factor = 2.72;
 
 struct SquareInstructions {

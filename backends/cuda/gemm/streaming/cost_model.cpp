@@ -8,9 +8,9 @@
 namespace matdyno::cuda::streaming {
 namespace {
 
-constexpr double early_launch_cycles = 1500;
-constexpr double uneven_share = 0.025;
-constexpr double shown_share = 0.0916;
+constexpr double early_launch_cycles = 1100;
+constexpr double uneven_share = 0.0137;
+constexpr double shown_share = 0.167;
 
 double wave_cycles(double blocks, const BlockCost& cost, const gpu::Chip& chip) {
   if (blocks == 0) return 0;

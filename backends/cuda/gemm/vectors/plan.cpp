@@ -15,9 +15,9 @@ constexpr std::int64_t least_k = 32;
 constexpr std::array split_counts{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256};
 
 // Instructions of a warp beside the multiply-adds, counted for sm_90 and then fitted to timings.
-constexpr double step_instructions = 140;
+constexpr double step_instructions = 160;
 constexpr double unaligned_instructions = 70;
-constexpr double block_instructions = 660;
+constexpr double block_instructions = 730;
 constexpr double stalls = 1.56;
 
 std::int64_t rows_of(const Matrix& matrix) { return matrix.k_major ? matrix.outer : matrix.inner; }

@@ -7,20 +7,21 @@ namespace matdyno::cuda::hopper {
 namespace {
 
 // In nanoseconds, fitted to timings on H100s and H200s with every SM busy.
-constexpr double ns_per_sum = 0.016;
-constexpr double ns_per_line = 0.44;
-constexpr double promotion_ns = 49.1;
-constexpr double least_ns_per_line = 1.37;
-constexpr double tile_ns = 432;
-constexpr double tile_ns_per_sum = 0.0404;
-constexpr double launch_ns = 5110;
-constexpr double multicast_share = 0.679;  ///< Of a line's cost, for each of two that share it.
-constexpr double shown_share = 0.143;      ///< Of the shorter of computing and loading.
-constexpr double last_tile_share = 0.0371;
-constexpr double row_effort = 0.0239;
-constexpr double drift_lines = 6.84;       ///< A group's row tiles drift apart, and load B again.
-constexpr double promoted_lone_ns = 60.2;  ///< No second warpgroup hides the promotion.
-constexpr double effort_per_col = 0.000413;
+constexpr double ns_per_sum = 0.0128;
+constexpr double ns_per_line = 0.589;
+constexpr double promotion_ns = 55.2;
+constexpr double least_ns_per_line = 1.39;
+constexpr double tile_ns = 96.6;
+constexpr double tile_ns_per_sum = 0.0308;
+constexpr double launch_ns = 4120;
+constexpr double multicast_share = 0.827;  ///< Of a line's cost, for each of two that share it.
+constexpr double shown_share = 0.217;      ///< Of the shorter of computing and loading.
+constexpr double last_tile_share = 0.136;
+constexpr double row_effort = 0.00393;
+constexpr double drift_lines = 7;          ///< A group's row tiles drift apart, and load B again.
+constexpr double promoted_lone_ns = 24.6;  ///< No second warpgroup hides the promotion.
+constexpr double coupling_share = 0.03;    ///< Clusters put tiles out of step that share B in L2.
+constexpr double effort_per_col = 0.000196;
 
 constexpr int warpgroup_rows = 64;
 
@@ -63,7 +64,8 @@ double estimate_grouped_seconds(const GemmProblem& problem, const Plan& plan,
   // On average, the last wave is half empty.
   const double waves = std::max(
       row_tiles * plan.schedule.cols / hardware.clusters(variant.cluster_size()) + 0.5, 1.0);
-  const double computing_ns = waves * mean_tile_ns;
+  const bool is_coupled = variant.cluster_size() > 1 && !plan.skips_idle_rows;
+  const double computing_ns = waves * mean_tile_ns * (1 + (is_coupled ? coupling_share : 0));
 
   const double m = static_cast<double>(problem.m);
   const double n = static_cast<double>(problem.n);
