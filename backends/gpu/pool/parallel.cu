@@ -100,10 +100,10 @@ __device__ void reduce_share(const PoolArgs& args, const Stored* first, std::uin
   wait_for_previous_kernel(first, is_last());
 #pragma unroll 1
   for (; tap < args.shares.taps; tap += batch * step) {
+    if (is_last()) let_next_kernel_start();
     Tap<Pack> loaded[batch];
 #pragma unroll
     for (int i = 0; i < batch; ++i) loaded[i] = load(i);
-    if (is_last()) let_next_kernel_start();
     reducer.add(loaded, args.geometry.indices, load);
   }
 }
