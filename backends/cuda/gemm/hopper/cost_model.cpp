@@ -165,6 +165,16 @@ class Estimate {
     return slowest(product_ns, chain_ns) + turning_ns;
   }
 
+  /// In a single wave the SMs run in step. Pairs then lose by multicasting the operand that more
+  /// of them read, whose requests would have merged.
+  [[nodiscard]] double pairing_ns() const {
+    if (variant_.cluster_size() != 2 || schedule_.whole_tiles > schedule_.workers) return 0;
+    const double down = wave_rows() * variant_.cluster_rows;
+    const double across = wave_cols() * variant_.cluster_cols;
+    const double share = (variant_.cluster_rows == 2 ? down : across) / (down + across);
+    return share * share * pairing_loss_ns;
+  }
+
   [[nodiscard]] double block_ns() const {
     const double latency_ns =
         (is_cold_ ? memory_latency_ns : l2_latency_ns) + (plan_.is_layer ? layer_latency_ns : 0);
@@ -173,7 +183,8 @@ class Estimate {
                    (rows_.lines + cols_.lines) *
                        (tile_.is_turned() ? ns_per_received_turned_line : ns_per_received_line),
                    (rows_.fetched + cols_.fetched) * ns_per_fetched_line, shortest_block_ns,
-                   latency_ns / (plan_.tuning.stages - 1));
+                   latency_ns / (plan_.tuning.stages - 1)) +
+           pairing_ns();
   }
 
   [[nodiscard]] int stored_size() const {
@@ -248,7 +259,8 @@ class Estimate {
   [[nodiscard]] double next_tile_ns() const {
     if (tile_.is_wide()) return tile_.form == Form::fma ? fma_tile_ns : mma_tile_ns;
     if (plan_.has_short_kernel()) return 0;
-    return (is_promoted(plan_.math) ? 0 : tile_ns) + (tile_.cols * tile_ns_per_col);
+    return (is_promoted(plan_.math) ? (tile_.rows == 64 ? lone_tile_ns : 0) : tile_ns) +
+           (tile_.cols * tile_ns_per_col);
   }
 
   [[nodiscard]] double busiest_sm_ns() const {
@@ -301,8 +313,9 @@ class Estimate {
       return operand.read_once && operand.prefetch_depth > 0;
     };
     if (!streams_early(plan_.row_operand) && !streams_early(plan_.col_operand)) return 0;
-    if (variant_.splits > 1) return split_prefetch_gain_ns;
-    return variant_.shared_tail ? tail_prefetch_gain_ns : 0;
+    const double longer_ns = variant_.shared_tail ? tail_prefetch_gain_ns : 0;
+    return (plan_.is_layer ? layer_prefetch_gain_ns : 0) +
+           (variant_.splits > 1 ? split_prefetch_gain_ns : longer_ns);
   }
 
   [[nodiscard]] double memory_ns() const {

@@ -7,7 +7,6 @@
 #include "backends/cuda/gemm/status.hpp"
 #include "backends/gpu/cuda_launch.hpp"
 #include "backends/gpu/gemm/condition.cuh"
-#include "backends/gpu/gemm/condition.cuh"
 
 namespace matdyno::cuda::hopper {
 namespace {
