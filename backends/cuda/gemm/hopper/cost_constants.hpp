@@ -31,7 +31,7 @@ constexpr double ns_per_fetched_line = 0.624;
 constexpr double straddling_effort = 0.766;  ///< For a line in two cache lines.
 constexpr double ragged_effort = 1.53;       ///< For one that starts within a sector.
 constexpr double zero_effort = 3.11;         ///< For one that TMA fills with zeros.
-constexpr double pairing_loss_ns = 9;
+constexpr double pairing_loss_ns = 9;        ///< See `Estimate::pairing_ns`.
 constexpr double shortest_block_ns = 129;
 constexpr double l2_latency_ns = 513;
 constexpr double memory_latency_ns = 674;
@@ -54,7 +54,7 @@ constexpr double inside_store_share =
 
 // From one tile to the next. Stores are slower there, so their shares can pass one.
 constexpr double tile_ns = 301;
-constexpr double lone_tile_ns = 341;
+constexpr double lone_tile_ns = 341;  ///< Of a promoted tile with one warpgroup.
 constexpr double tile_ns_per_col = 0.841;
 constexpr double mma_tile_ns = 373;
 constexpr double fma_tile_ns = 135;

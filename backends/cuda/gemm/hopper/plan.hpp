@@ -103,6 +103,8 @@ bool is_bound_by_memory(const GemmProblem& problem, const Hardware& hardware);
 
 Math math_of(const GemmProblem& problem);
 
+constexpr int bytes_of_sum(Math math) { return math == Math::fp64 ? 8 : 4; }
+
 /// Nothing if the variant cannot solve the problem, or would need more workspace than the size of
 /// A and B plus 64 MiB.
 std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant,

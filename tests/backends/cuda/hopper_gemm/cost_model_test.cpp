@@ -91,6 +91,17 @@ TEST(Plan, GivesAPartPanelAWholeOnesRoom) {
   EXPECT_EQ(stage_bytes(Layout::nn), (128 + 128) * line_bytes);
 }
 
+TEST(Plan, GivesAStreamingBlockItsOwnSmUnlessItIsLean) {
+  const GemmProblem p = make_gemm_problem(Type::bf16, 16, 7168, 8192);
+  const auto bytes_of = [&](bool lean) {
+    return make_plan(p, {.tile = {64, 16}, .swapped = true, .lean = lean}, h100)
+        .value()
+        .shared_bytes;
+  };
+  EXPECT_GT(bytes_of(false), lean_shared_bytes);
+  EXPECT_LE(bytes_of(true), lean_shared_bytes);
+}
+
 TEST(Plan, ReachesBeyondTwoToThe31Elements) {
   const Plan plan = choice(100'000, 70'000, 40'001);
   EXPECT_GT(plan.workspace_bytes, std::size_t{1} << 33U);

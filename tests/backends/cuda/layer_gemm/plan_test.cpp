@@ -20,7 +20,8 @@ TEST(LayerPlans, FitIntoSharedMemory) {
       const hopper::Variant& variant = plan.variant;
       SCOPED_TRACE(variant.name());
       ASSERT_GE(plan.tuning.stages, 3);
-      ASSERT_LE(room_of(p, plan, plan.tuning.stages).end,
+      ASSERT_LE(room_of(p, plan, plan.tuning.stages).end, plan.shared_bytes);
+      ASSERT_LE(plan.shared_bytes,
                 variant.lean ? hopper::lean_shared_bytes : hopper::max_shared_bytes);
       ++checked;
     }
@@ -38,6 +39,21 @@ TEST(LayerPlans, LeaveTensorScalesToThePlainKernels) {
   // Each matrix then has scales of its own.
   p.batch = 2;
   EXPECT_TRUE(is_layer());
+}
+
+TEST(LayerPlans, TakeOneTensorFactorOnlyForOneMatrix) {
+  GemmProblem one = make_gemm_problem(Type::e4m3, 512, 512, 512);
+  one.scaling = Scaling::tensor;
+  GemmProblem batch = one;
+  batch.batch = 2;
+  GemmProblem groups = one;
+  groups.groups = 2;
+  const auto has_factor = [](const GemmProblem& p) {
+    return hopper::make_plan(p, {.tile = {128, 256}}, h100).value().has_tensor_factor;
+  };
+  EXPECT_TRUE(has_factor(one));
+  EXPECT_FALSE(has_factor(batch));
+  EXPECT_FALSE(has_factor(groups));
 }
 
 TEST(LayerPlans, HaveRoomForTheTilesOfAnyDeal) {
