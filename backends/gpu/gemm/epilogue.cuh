@@ -155,7 +155,12 @@ struct Slab {
     }
     with_stored_type<Sum, may_narrow>(out, [&]<class Stored>(Stored) {
       QuadWriter<Stored> writer(out, work.matrix, top + own_row, work.column + column);
+#ifdef __HIP__
+      // Unrolled, it would spill scalar registers.
+#pragma unroll 1
+#else
 #pragma unroll 4
+#endif
       for (int row = own_row; row < end; row += threads / columns) {
         writer.write_first(at[row][column ^ twist]);
         writer.move_down(threads / columns);

@@ -224,7 +224,7 @@ __device__ void wgmma_block(std::uint32_t (&d)[Count], Descriptor<RowsKMajor> ro
                             Descriptor<ColsKMajor> cols, bool accumulate) {
   constexpr int left = 2 * Count > Widest ? panel_side : Count;
   const auto issue = [&]<int First, int Words>(int step) {
-    wgmma<M, RowsKMajor, ColsKMajor>(reinterpret_cast<std::uint32_t(&)[Words]>(d[First]),
+    wgmma<M, RowsKMajor, ColsKMajor>(reinterpret_cast<std::uint32_t (&)[Words]>(d[First]),
                                      rows.at_step(step), cols.after_lines(2 * First).at_step(step),
                                      accumulate || step > 0);
   };
