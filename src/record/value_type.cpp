@@ -45,7 +45,8 @@ ValueType choice_type(std::string what, std::vector<std::string_view> choices) {
 }
 
 ValueType several(ValueType type) {
-  type.placeholder += "S";
+  // A list of choices has no plural.
+  if (type.placeholder.find('|') == std::string::npos) type.placeholder += "S";
   type.accumulates = true;
   type.parse_list = [parse = type.parse](std::string_view text) {
     std::vector<Json> values;

@@ -69,6 +69,10 @@ void expect_examples(const std::string& command) {
 
 TEST(Usage, EveryCommandHasExamples) { expect_examples(""); }
 
+TEST(Usage, HelpSpellsChoicesAsTheyAreTyped) {
+  EXPECT_THAT(run_matdyno("gemm --help").output, HasSubstr("--scale tensor|row|block "));
+}
+
 TEST(Usage, HelpNamesEachCommandsOwnDefaultDevice) {
   for (const auto& [command, usual] :
        {std::pair{"check", "gpus"}, {"selftest", "all"}, {"gemm", "the"}}) {
