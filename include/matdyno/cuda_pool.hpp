@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,9 +23,19 @@ class Pool {
   /// The kernel of the last launch; before any, the planned one.
   [[nodiscard]] virtual std::string variant() const = 0;
 
+  /// Zero, unless the windows are so few and large that many blocks must share each.
+  [[nodiscard]] virtual std::size_t workspace_bytes() const = 0;
+
   /// Enqueues the kernel. It neither allocates nor waits, so it can be captured in a graph.
   /// Operands that are not aligned to 16 bytes get a kernel with narrower accesses.
-  virtual void launch(const PoolOperands& operands, cudaStream_t stream) const = 0;
+  ///
+  /// `workspace` is device memory that is aligned to 8 bytes, and was zeroed before this plan first
+  /// used it. Launches that may overlap need one each. If it is null, fewer blocks share a window.
+  virtual void launch(const PoolOperands& operands, void* workspace, cudaStream_t stream) const = 0;
+
+  void launch(const PoolOperands& operands, cudaStream_t stream) const {
+    launch(operands, nullptr, stream);
+  }
 };
 
 /// Plans `problem` for the current device, with the default kernel unless `variant` names one.

@@ -22,9 +22,10 @@ std::shared_ptr<void> use_device(int ordinal);
 /// Null unless the stream is being recorded. While it lives, the thread may allocate all the same.
 std::shared_ptr<void> join_recording(void* stream);
 
+// A plan owns its workspaces: one for each stream and each graph.
+
 using GemmPlan = std::function<void(const GemmOperands&, void* stream)>;
 
-/// It owns its workspaces: one for each stream and each graph.
 GemmPlan plan_gemm(const GemmProblem& problem, int ordinal, const std::string& variant);
 
 using PoolPlan = std::function<void(const PoolOperands&, void* stream)>;

@@ -116,6 +116,19 @@ def test_gemm_takes_scales_batches_and_split_products() -> None:
         matdyno.gemm(a[0], b, out=a[0, :, :64])
 
 
+@needs_gpu
+def test_one_large_image_is_pooled_in_and_outside_a_graph() -> None:
+    (x,) = normal(1, (1, 512, 512, 16), dtype=torch.float16)
+    assert torch.equal(matdyno.pool(x, "max", 512), x.amax((1, 2), keepdim=True))
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y = matdyno.pool(x, "max", 512)
+    for _ in range(2):
+        x.normal_()
+        graph.replay()
+        assert torch.equal(y, x.amax((1, 2), keepdim=True))
+
+
 @on_each_device
 def test_pool_gives_pytorchs_results(device: str) -> None:
     (x,) = normal(1, (2, 17, 17, 8), device=device)

@@ -24,9 +24,11 @@ class PlannedPool final : public Pool {
     return was_aligned_ ? launcher_.variant() : launcher_.unaligned_variant();
   }
 
-  void launch(const PoolOperands& operands, cudaStream_t stream) const override {
+  [[nodiscard]] std::size_t workspace_bytes() const override { return launcher_.workspace_bytes(); }
+
+  void launch(const PoolOperands& operands, void* workspace, cudaStream_t stream) const override {
     was_aligned_ = gpu::is_aligned(operands);
-    launcher_.launch(operands, stream);
+    launcher_.launch(operands, workspace, stream);
   }
 
  private:

@@ -21,7 +21,7 @@ class CudaPoolBackend final : public PoolBackend {
   }
 
   PoolKernel own_kernel(const PoolProblem& problem, const std::string& variant) override {
-    return gpu::own_pool_kernel(problem, variant, device_.info().units, device_.stream());
+    return gpu::own_pool_kernel(problem, variant, device_);
   }
 
 #ifdef MATDYNO_HAS_CUDNN

@@ -86,10 +86,14 @@ struct Slides {
   }
 };
 
+/// Where the blocks that share a window bring their results together.
+enum class Meeting : std::uint8_t { none, in_cluster, in_workspace };
+
 /// How the parallel kernel deals out windows. Along x lie packs of a slice of the channels, along y
 /// the threads that share a window's taps, and along z outputs.
 struct Shares {
-  int cluster_bits = 0;  ///< The blocks of a cluster share their windows too.
+  Divisor parts;  ///< So many blocks share their windows too.
+  Meeting meeting = Meeting::none;
   std::uint32_t outputs = 0;
   Divisor slices, inner, middle, outer;
   Divisor inner_taps, middle_taps;
@@ -122,7 +126,9 @@ struct PoolArgs {
   Tiles tiles;
   /// The first blocks ask L2 for their input while the kernel before is ending.
   unsigned early_blocks = 0;
-  PoolOperands operands;  ///< Set at each launch.
+  // Set at each launch.
+  PoolOperands operands;
+  void* workspace = nullptr;
 };
 
 }  // namespace matdyno::gpu

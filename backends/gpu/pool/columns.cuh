@@ -108,7 +108,7 @@ __device__ std::uint32_t reduce_columns(const PoolArgs& args, const OutputTile& 
         prefetch_line(first + row * row_stride + run.element);
     }
   }
-  wait_for_previous_kernel(first);
+  wait_before(first);
 
   const Rows rows(args, start);
   std::uint32_t bits = 0;

@@ -52,18 +52,19 @@ PoolLauncher::PoolLauncher(const PoolProblem& problem, std::string_view variant,
                    : chosen_;
 }
 
-void PoolLauncher::launch(const PoolOperands& operands, Stream stream) const {
+void PoolLauncher::launch(const PoolOperands& operands, void* workspace, Stream stream) const {
   const Kernel& kernel = is_aligned(operands) ? chosen_ : unaligned_;
-  PoolArgs args = kernel.plan.args;
-  validate(args.geometry, operands);
-  args.operands = operands;
-  enqueue(kernel, args, stream);
+  PoolLaunch plan = workspace != nullptr ? kernel.plan : kernel.without_workspace;
+  validate(plan.args.geometry, operands);
+  plan.args.operands = operands;
+  plan.args.workspace = workspace;
+  enqueue(kernel, plan, stream);
 }
 
 PoolLauncher::Kernel PoolLauncher::load(const PoolGeometry& geometry, PoolVariant variant,
                                         int units) {
   Kernel kernel{.entry = pool_kernel_for(geometry, variant)};
-  int largest_cluster = 1;
+  PoolMeans means{.units = units};
 #ifndef __HIP_PLATFORM_AMD__
   // This also loads the kernel, which must not be left for a graph's recording.
   cudaFuncAttributes attributes{};
@@ -71,28 +72,32 @@ PoolLauncher::Kernel PoolLauncher::load(const PoolGeometry& geometry, PoolVarian
   // Code for an older architecture does not wait for the kernel before it, even on a newer GPU.
   kernel.may_start_early = attributes.ptxVersion >= 90;
   if (attributes.ptxVersion >= 90 && variant.walk == PoolWalk::parallel)
-    largest_cluster = allow_large_clusters(kernel.entry);
+    means.largest_cluster = allow_large_clusters(kernel.entry);
 #endif
-  kernel.plan = plan_pool_launch(geometry, variant, units, largest_cluster);
+  kernel.without_workspace = plan_pool_launch(geometry, variant, means);
+  means.has_workspace = true;
+  kernel.plan = plan_pool_launch(geometry, variant, means);
   return kernel;
 }
 
-void PoolLauncher::enqueue(const Kernel& kernel, PoolArgs args, Stream stream) {
-  const auto [x, y, z] = kernel.plan.block;
-  const dim3 grid(kernel.plan.blocks);
+void PoolLauncher::enqueue(const Kernel& kernel, const PoolLaunch& plan, Stream stream) {
+  const auto [x, y, z] = plan.block;
+  const dim3 grid(plan.blocks);
   const dim3 block(x, y, z);
 #ifdef __HIP_PLATFORM_AMD__
   if (std::uint64_t{grid.x} * x > UINT32_MAX)
     throw Unsupported("the output needs 2^32 threads or more along one axis of the grid");
-  void* argument = &args;
+  void* argument = const_cast<PoolArgs*>(&plan.args);
   require_success(hipLaunchKernel(kernel.entry, grid, block, &argument, 0, stream),
                   "launch a pooling kernel");
 #else
-  const CudaLaunch launch{.grid = grid,
-                          .threads = block,
-                          .cluster = 1U << args.shares.cluster_bits,
-                          .starts_early = kernel.may_start_early};
-  launch.run(kernel.entry, stream, args);
+  const Shares& shares = plan.args.shares;
+  const CudaLaunch launch{
+      .grid = grid,
+      .threads = block,
+      .cluster = shares.meeting == Meeting::in_cluster ? shares.parts.value() : 1,
+      .starts_early = kernel.may_start_early};
+  launch.run(kernel.entry, stream, plan.args);
 #endif
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,23 +23,27 @@ class PoolLauncher {
   [[nodiscard]] std::string variant() const { return chosen_.plan.variant.name(); }
   [[nodiscard]] std::string unaligned_variant() const { return unaligned_.plan.variant.name(); }
 
-  /// As `PoolLaunch` has it, for operands of any alignment.
+  /// As `PoolLaunch` has it, for a launch with the workspace, on operands of any alignment.
   [[nodiscard]] int summing_depth() const {
     return std::max(chosen_.plan.summing_depth, unaligned_.plan.summing_depth);
   }
 
-  /// Operands that are not aligned get a kernel with narrower accesses.
-  void launch(const PoolOperands& operands, Stream stream) const;
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    return std::max(chosen_.plan.workspace_bytes, unaligned_.plan.workspace_bytes);
+  }
+
+  /// See `cuda::Pool::launch`.
+  void launch(const PoolOperands& operands, void* workspace, Stream stream) const;
 
  private:
   struct Kernel {
-    PoolLaunch plan;
+    PoolLaunch plan, without_workspace;
     const void* entry = nullptr;
     bool may_start_early = false;
   };
 
   static Kernel load(const PoolGeometry& geometry, PoolVariant variant, int units);
-  static void enqueue(const Kernel& kernel, PoolArgs args, Stream stream);
+  static void enqueue(const Kernel& kernel, const PoolLaunch& plan, Stream stream);
 
   Kernel chosen_;
   Kernel unaligned_;

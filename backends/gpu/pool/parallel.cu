@@ -5,60 +5,11 @@
 #include <cstdint>
 
 #include "backends/gpu/pool/kernel_table.hpp"
-#include "backends/gpu/pool/partials.cuh"
+#include "backends/gpu/pool/merging.cuh"
 #include "backends/gpu/pool/walks.cuh"
 
 namespace matdyno::gpu {
 namespace {
-
-/// The threads of a block that share a window.
-struct Team {
-  int member = threadIdx.y * blockDim.x + threadIdx.x;
-  int size = blockDim.y * blockDim.x;
-};
-
-/// Merges `rows` rows of `width` partial results into the first. Each member of the team ends with
-/// the columns that a loop over the team gives it, and may read those without a barrier.
-template <class Partial>
-__device__ void merge_rows(Partial* partials, int rows, int width) {
-  const Team team;
-  do {
-    const int end = rows * width;
-    rows = (rows + merge_radix - 1) / merge_radix;
-    const int kept = rows * width;
-    __syncthreads();
-#pragma unroll 1
-    for (int at = team.member; at < kept; at += team.size) {
-      Partial merged = partials[at];
-#pragma unroll
-      for (int i = 1; i < merge_radix; ++i) {
-        if (at + i * kept < end) merged.merge(partials[at + i * kept]);
-      }
-      partials[at] = merged;
-    }
-  } while (rows > 1);
-}
-
-/// Tells the cluster that this block has started, and so may be written to.
-__device__ inline void join_cluster() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("barrier.cluster.arrive.relaxed;");
-#endif
-}
-
-/// Each block of a cluster copies its `row` into the first block's `rows`, at number `rank`.
-template <class Partial>
-__device__ void gather_rows([[maybe_unused]] const Partial* row, [[maybe_unused]] Partial* rows,
-                            [[maybe_unused]] int rank, [[maybe_unused]] int width) {
-#if __CUDA_ARCH__ >= 900
-  asm("mapa.u64 %0, %0, 0;" : "+l"(rows));
-  asm volatile("barrier.cluster.wait;" ::: "memory");
-  const Team team;
-  for (int at = team.member; at < width; at += team.size) rows[rank * width + at] = row[at];
-  asm volatile("barrier.cluster.arrive;" ::: "memory");
-  if (rank == 0) asm volatile("barrier.cluster.wait;" ::: "memory");
-#endif
-}
 
 /// In positions from the window's first tap, or negative if the input has no such tap.
 __device__ inline int offset_of(const PoolArgs& args, const Window& window, std::uint32_t tap) {
@@ -97,7 +48,7 @@ __device__ void reduce_share(const PoolArgs& args, const Stored* first, std::uin
   }
   // The next kernel's prefetches should come as this one's last loads do.
   const auto is_last = [&] { return tap + batch * step >= args.shares.taps; };
-  wait_for_previous_kernel(first, is_last());
+  wait_before(first, is_last());
 #pragma unroll 1
   for (; tap < args.shares.taps; tap += batch * step) {
     if (is_last()) let_next_kernel_start();
@@ -115,15 +66,18 @@ __global__ void __launch_bounds__(parallel_threads, blocks_to_fit(2))
   struct alignas(Pack::lanes == 1 ? sizeof(Partial) : 16) Lanes {
     Partial at[Pack::lanes];
   };
+  static_assert(sizeof(Partial) == partial_bytes(Partial::op));
   __shared__ Lanes of_threads[parallel_threads];
   __shared__ Partial of_blocks[gathered_partials];
   const PoolGeometry& g = args.geometry;
   const Shares& shares = args.shares;
   const Team team;
-  if (shares.cluster_bits > 0) join_cluster();
+  if (shares.meeting == Meeting::in_cluster) join_cluster();
 
-  const int rank = blockIdx.x & ((1 << shares.cluster_bits) - 1);
-  std::uint32_t block = blockIdx.x >> shares.cluster_bits;
+  const int parts = shares.parts.value();
+  std::uint32_t meeting = blockIdx.x;
+  const int rank = shares.parts.take_digit(meeting);
+  std::uint32_t block = meeting;
   const int slice = shares.slices.take_digit(block) * blockDim.x * Pack::lanes;
   const std::uint32_t output = block * blockDim.z + threadIdx.z;
   std::uint32_t image = output;
@@ -139,7 +93,7 @@ __global__ void __launch_bounds__(parallel_threads, blocks_to_fit(2))
   typename Partial::template Share<Pack> reducer;
   const bool has_taps = output < shares.outputs && channel < g.channels * shares.fold;
   const std::uint32_t tap = has_taps ? rank * blockDim.y + threadIdx.y : shares.taps;
-  const std::uint32_t step = blockDim.y << shares.cluster_bits;
+  const std::uint32_t step = blockDim.y * parts;
   const auto reduce = [&](auto offset_of_tap) {
     reduce_share<Partial::op>(args, first, tap, step, offset_of_tap, reducer);
   };
@@ -160,11 +114,17 @@ __global__ void __launch_bounds__(parallel_threads, blocks_to_fit(2))
   auto* partials = reinterpret_cast<Partial*>(of_threads + threadIdx.z * team.size);
   const int width = shares.fold > 1 ? g.channels : blockDim.x * Pack::lanes;
   merge_rows(partials, blockDim.y * shares.fold, width);
-  if (shares.cluster_bits > 0) {
+  if (shares.meeting == Meeting::in_cluster) {
     gather_rows(partials, of_blocks, rank, width);
     if (rank > 0) return;
     partials = of_blocks;
-    merge_rows(partials, 1 << shares.cluster_bits, width);
+    merge_rows(partials, parts, width);
+  } else if (shares.meeting == Meeting::in_workspace) {
+    auto* const arrivals = static_cast<unsigned*>(args.workspace);
+    auto* const of_team =
+        reinterpret_cast<Partial*>(arrivals + most_meetings) + meeting * parts * width;
+    if (!hand_in_row(partials, of_team, arrivals + meeting, rank, parts, width)) return;
+    merge_rows(partials, fetch_rows<Pack::lanes>(of_team, partials, parts, width), width);
   }
 
   if (output >= shares.outputs) return;

@@ -3,6 +3,7 @@
 // What the parallel kernel knows of a part of a window, for CUDA and HIP.
 
 #include <cstdint>
+#include <limits>
 
 #include "backends/gpu/pool/reducers.cuh"
 
@@ -78,6 +79,8 @@ struct PartialSum {
     return {share.average.sums[lane]};
   }
 
+  __device__ static PartialSum of_no_taps() { return {0}; }
+
   __device__ void merge(PartialSum other) { sum += other.sum; }
   __device__ float result(int divisor) const { return sum / static_cast<float>(divisor); }
   __device__ void store_index(const PoolArgs& /*args*/, std::uint64_t /*at*/,
@@ -99,10 +102,16 @@ struct alignas(8) PartialMaximum {
     return {share.best[lane], share.offsets[lane] * fold + place};
   }
 
+  __device__ static PartialMaximum of_no_taps() {
+    return {-std::numeric_limits<float>::infinity(), std::numeric_limits<int>::max()};
+  }
+
   __device__ void merge(PartialMaximum other) {
+    const bool is_later = other.offset > offset;
     const bool wins =
-        other.offset > offset ? replaces(other.best, best) : !replaces(best, other.best);
-    if (wins) *this = other;
+        replaces(is_later ? other.best : best, is_later ? best : other.best) == is_later;
+    best = wins ? other.best : best;
+    offset = wins ? other.offset : offset;
   }
 
   __device__ float result(int /*divisor*/) const { return best; }

@@ -145,12 +145,12 @@ std::vector<PoolVariant> pool_variants(const PoolGeometry& geometry, int units) 
   return variants;
 }
 
-PoolLaunch plan_pool_launch(const PoolGeometry& geometry, PoolVariant variant, int units,
-                            int largest_cluster) {
-  PoolLaunch launch = variant.walk == PoolWalk::parallel
-                          ? plan_shares(geometry, variant.access, units, largest_cluster)
-                      : variant.walk == PoolWalk::separable ? plan_tiles(geometry, units)
-                                                            : plan_bricks(geometry, variant, units);
+PoolLaunch plan_pool_launch(const PoolGeometry& geometry, PoolVariant variant,
+                            const PoolMeans& means) {
+  PoolLaunch launch =
+      variant.walk == PoolWalk::parallel    ? plan_shares(geometry, variant.access, means)
+      : variant.walk == PoolWalk::separable ? plan_tiles(geometry, means.units)
+                                            : plan_bricks(geometry, variant, means.units);
   if (launch.blocks > std::numeric_limits<std::int32_t>::max()) {
     throw Unsupported("this pooling would need 2^31 thread blocks or more");
   }

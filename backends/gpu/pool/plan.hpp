@@ -3,6 +3,7 @@
 // Which pooling kernel runs, and how its threads are laid over the output. Plain host code.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -22,6 +23,10 @@ constexpr int merge_radix = 8;
 constexpr int parallel_batch(int lanes) { return lanes == 1 ? 16 : 8; }
 /// What the first block of a cluster can take from all of them.
 constexpr int gathered_partials = 1024;
+/// A workspace begins with so many counters, one for each team of blocks that meets there.
+constexpr int most_meetings = 256;
+/// A sum, or a maximum with its offset.
+constexpr int partial_bytes(PoolOp op) { return op == PoolOp::max ? 8 : 4; }
 constexpr int separable_threads = 256;
 constexpr int separable_shared_bytes = 32 << 10;
 /// A thread of the separable kernel makes so many outputs along an axis.
@@ -115,6 +120,14 @@ struct PoolLaunch {
   std::int64_t blocks = 0;
   /// The most additions that a tap of an average goes through. 0 if the order is the reference's.
   int summing_depth = 0;
+  std::size_t workspace_bytes = 0;
+};
+
+/// What a launch can count on.
+struct PoolMeans {
+  int units = 1;  ///< SMs or CUs.
+  int largest_cluster = 1;
+  bool has_workspace = false;
 };
 
 /// The kernels that can run `geometry` on a device of `units` SMs or CUs, the expected fastest
@@ -122,8 +135,8 @@ struct PoolLaunch {
 std::vector<PoolVariant> pool_variants(const PoolGeometry& geometry, int units);
 
 /// Throws `Unsupported` when the grid would have 2^31 blocks or more.
-PoolLaunch plan_pool_launch(const PoolGeometry& geometry, PoolVariant variant, int units,
-                            int largest_cluster = 1);
+PoolLaunch plan_pool_launch(const PoolGeometry& geometry, PoolVariant variant,
+                            const PoolMeans& means);
 
 /// Whether the operands are aligned as vectors need.
 bool is_aligned(const PoolOperands& operands);

@@ -4,15 +4,17 @@
 #include <bit>
 #include <limits>
 #include <numeric>
+#include <optional>
 
 #include "base/integer.hpp"
 
 namespace matdyno::gpu {
 namespace {
 
-/// The threads of a block along x, y and z, and the blocks of a cluster.
+/// The threads of a block along x, y and z, and the blocks that share its windows.
 struct Split {
-  int packs = 1, sharers = 1, outputs = 1, cluster = 1;
+  int packs = 1, sharers = 1, outputs = 1, parts = 1;
+  Meeting meeting = Meeting::none;
 };
 
 bool is_global(const PoolGeometry& g) {
@@ -31,10 +33,17 @@ int packs_of(const PoolGeometry& g, PoolAccess access) {
   return g.channels / std::gcd(g.channels, lanes_of(access, g.type));
 }
 
-int additions_to_merge(int rows) {
-  return rows == 1 ? 0
-                   : std::min(rows, merge_radix) - 1 +
-                         additions_to_merge(static_cast<int>(ceil_div(rows, merge_radix)));
+int packs_in_line(const PoolGeometry& g, PoolAccess access) {
+  return 128 / bytes_of(access, g.type);
+}
+
+/// In a tree of pairs.
+int additions_to_merge(int rows) { return std::bit_width(static_cast<unsigned>(rows - 1)); }
+
+/// The blocks of a team have the same windows and channels.
+std::int64_t teams_of(const PoolGeometry& g, PoolAccess access, const Split& split) {
+  return ceil_div(g.batch * g.output_positions(), split.outputs) *
+         ceil_div(packs_of(g, access), split.packs);
 }
 
 PoolLaunch launch_of(const PoolGeometry& g, PoolAccess access, const Split& split, int units) {
@@ -43,7 +52,8 @@ PoolLaunch launch_of(const PoolGeometry& g, PoolAccess access, const Split& spli
   const std::int64_t outputs = g.batch * g.output_positions();
   const std::int64_t slices = ceil_div(packs_of(g, access), split.packs);
   const int threads = split.packs * split.sharers * split.outputs;
-  const Shares shares{.cluster_bits = std::countr_zero(static_cast<unsigned>(split.cluster)),
+  const Shares shares{.parts = Divisor(split.parts),
+                      .meeting = split.meeting,
                       .outputs = static_cast<std::uint32_t>(outputs),
                       .slices = Divisor(slices),
                       .inner = Divisor(g.inner.outputs),
@@ -55,16 +65,22 @@ PoolLaunch launch_of(const PoolGeometry& g, PoolAccess access, const Split& spli
                       .channels = Divisor(g.channels),
                       .taps = static_cast<std::uint32_t>(taps),
                       .is_contiguous = is_global(g)};
+  const std::int64_t blocks = teams_of(g, access, split) * split.parts;
+  const bool needs_workspace = split.meeting == Meeting::in_workspace;
+  const std::size_t workspace_bytes =
+      (most_meetings * sizeof(unsigned)) +
+      (blocks * split.packs * lanes_of(access, g.type) * partial_bytes(g.op));
   return {.variant = {PoolWalk::parallel, access},
           .args = {.geometry = g,
                    .shares = shares,
                    .early_blocks = static_cast<unsigned>(units * 256 / threads)},
           .block = {static_cast<unsigned>(split.packs), static_cast<unsigned>(split.sharers),
                     static_cast<unsigned>(split.outputs)},
-          .blocks = ceil_div(outputs, split.outputs) * slices * split.cluster,
-          .summing_depth = static_cast<int>(ceil_div(taps, split.sharers * split.cluster)) +
+          .blocks = blocks,
+          .summing_depth = static_cast<int>(ceil_div(taps, split.sharers * split.parts)) +
                            additions_to_merge(split.sharers * fold) +
-                           additions_to_merge(split.cluster)};
+                           additions_to_merge(split.parts),
+          .workspace_bytes = needs_workspace ? workspace_bytes : 0};
 }
 
 /// Eight maxima with their offsets take a thread much longer to merge than anything else does.
@@ -84,6 +100,12 @@ int wanted_sharers(const PoolGeometry& g, PoolAccess access, int units) {
   return static_cast<int>(std::min(std::max<std::uint64_t>(to_fill, least), most));
 }
 
+/// The rounds of loads that a window would take one block.
+std::int64_t batches_of(const PoolGeometry& g, PoolAccess access, const Split& split) {
+  return ceil_div(g.window_volume() / fold_of(g, access),
+                  split.sharers * parallel_batch(lanes_of(access, g.type)));
+}
+
 /// The split whose slices are `width` packs wide.
 Split split_at(const PoolGeometry& g, PoolAccess access, int width, int units,
                int largest_cluster) {
@@ -98,32 +120,38 @@ Split split_at(const PoolGeometry& g, PoolAccess access, int width, int units,
 
   const std::int64_t blocks = outputs * ceil_div(packs_of(g, access), width);
   const int row = is_flat(access) ? g.channels : width * lanes;
-  const std::int64_t batches =
-      ceil_div(g.window_volume() / fold_of(g, access), split.sharers * parallel_batch(lanes));
+  const std::int64_t batches = batches_of(g, access, split);
   for (int next = 2; next <= std::min(largest_cluster, gathered_partials / row); next *= 2) {
     // A large cluster needs its units in one part of the chip, which leaves some over. Meeting the
     // other blocks takes about as long as a batch.
     const std::int64_t room = next < 8 ? units : units * 7 / 8;
     const int spare_batches = blocks * next <= units / 2 ? 1 : 2;
-    if (split.sharers == wanted || blocks * next > room || batches <= spare_batches * split.cluster)
+    if (split.sharers == wanted || blocks * next > room || batches <= spare_batches * split.parts)
       break;
-    split.cluster = next;
+    split.parts = next;
+    split.meeting = Meeting::in_cluster;
   }
   return split;
+}
+
+/// A slice that is mostly empty, or that starts within a line, would cost more than a wider one.
+int slice_width(const PoolGeometry& g, PoolAccess access, int usual) {
+  const int packs = packs_of(g, access);
+  const int line = packs_in_line(g, access);
+  return is_flat(access) || (packs < 3 * line && packs % line != 0) ? packs
+                                                                    : std::min(usual, packs);
 }
 
 /// Slices are a cache line or two wide, and as narrow as a sector if blocks would be too few.
 Split choose_split(const PoolGeometry& g, PoolAccess access, int units, int largest_cluster) {
   const int packs = packs_of(g, access);
-  const int line = 128 / bytes_of(access, g.type);
+  const int line = packs_in_line(g, access);
   const int usual = wanted_sharers(g, access, units) <= 16 ? 2 * line : line;
-  // A slice that is mostly empty, or that starts within a line, would cost more.
-  int width =
-      is_flat(access) || (packs < 3 * line && packs % line != 0) ? packs : std::min(usual, packs);
+  int width = slice_width(g, access, usual);
   while (true) {
     Split split = split_at(g, access, width, units, largest_cluster);
     const std::int64_t blocks =
-        g.batch * g.output_positions() * ceil_div(packs, width) * split.cluster;
+        g.batch * g.output_positions() * ceil_div(packs, width) * split.parts;
     // Units with two large blocks would hold up the end.
     if (blocks > units && blocks < 2 * units && 2 * width * split.sharers > parallel_threads &&
         split.sharers > 1)
@@ -131,6 +159,29 @@ Split choose_split(const PoolGeometry& g, PoolAccess access, int units, int larg
     if (is_flat(access) || width <= line / 4 || 5 * blocks >= 2 * units) return split;
     width = static_cast<int>(std::bit_floor<unsigned>(width - 1));
   }
+}
+
+/// Fills the units with blocks, in any number for a window. Nothing if windows are too many.
+std::optional<Split> spread_widely(const PoolGeometry& g, PoolAccess access, int units) {
+  Split split{.packs = slice_width(g, access, packs_in_line(g, access)),
+              .meeting = Meeting::in_workspace};
+  split.sharers = parallel_threads / split.packs;
+  const std::int64_t teams = teams_of(g, access, split);
+  const std::int64_t batches = batches_of(g, access, split);
+  // With one for each unit, pairs of them may land together while other units idle.
+  const int blocks_per_unit = 2 * batches * teams >= 5 * units ? 2 : 1;
+  split.parts = static_cast<int>(
+      std::min<std::int64_t>({blocks_per_unit * units / teams, 2 * split.sharers, batches}));
+  if (split.parts < 2 || teams > most_meetings) return std::nullopt;
+  return split;
+}
+
+/// Meeting in the workspace takes longer. That pays where blocks have much to read, and are either
+/// few or in more clusters than fit without sharing units.
+bool spreading_pays(const PoolGeometry& g, PoolAccess access, const Split& usual, int units) {
+  const std::int64_t blocks = teams_of(g, access, usual) * usual.parts;
+  const bool is_crowded = usual.parts >= 4 && 8 * blocks > 7 * units;
+  return g.bytes_moved() / blocks >= 48 << 10 && (2 * blocks <= units || is_crowded);
 }
 
 }  // namespace
@@ -143,8 +194,12 @@ bool can_share(const PoolGeometry& g, PoolAccess access) {
          packs_of(g, access) <= parallel_threads;
 }
 
-PoolLaunch plan_shares(const PoolGeometry& g, PoolAccess access, int units, int largest_cluster) {
-  return launch_of(g, access, choose_split(g, access, units, largest_cluster), units);
+PoolLaunch plan_shares(const PoolGeometry& g, PoolAccess access, const PoolMeans& means) {
+  Split split = choose_split(g, access, means.units, means.largest_cluster);
+  const auto spread = spread_widely(g, access, means.units);
+  if (means.has_workspace && spread && spreading_pays(g, access, split, means.units))
+    split = *spread;
+  return launch_of(g, access, split, means.units);
 }
 
 }  // namespace matdyno::gpu

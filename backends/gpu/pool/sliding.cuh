@@ -123,7 +123,7 @@ __global__ void __launch_bounds__(max_threads_of(Pack::access, Pack::type), slid
                  args.output.element(at.image, first, at.middle, at.inner, at.channel);
 
   if (blockIdx.x < args.early_blocks) planes.prefetch(first_plane);
-  wait_for_previous_kernel(planes.address(first_plane, 0, 0));
+  wait_before(planes.address(first_plane, 0, 0));
   HastyMaxima<Pack> maxima;
   // The last plane is the next run's first. Loaded at the same time, it comes from memory once.
   const auto first_taps = planes.load(first_plane);

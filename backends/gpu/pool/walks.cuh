@@ -5,33 +5,17 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "backends/gpu/early_start.cuh"
 #include "backends/gpu/pool/reducers.cuh"
 
 namespace matdyno::gpu {
 
-/// The next kernel may start once every thread has called this, or ended.
-__device__ inline void let_next_kernel_start() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 /// A kernel that was launched with leave to start early must call this before it touches memory.
 /// A short one lets the next work out its addresses in the meantime.
-__device__ inline void wait_for_previous_kernel([[maybe_unused]] const void* first_load,
-                                                bool is_short = true) {
-#if __CUDA_ARCH__ >= 900
+__device__ inline void wait_before(const void* first_load, bool is_short = true) {
   // The test never fails. It keeps the compiler from waiting before the address is worked out.
-  if (first_load != nullptr) asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
+  if (first_load != nullptr) wait_for_earlier_kernels();
   if (is_short) let_next_kernel_start();
-}
-
-/// L2 is coherent, so a kernel that starts early may ask for what the one before has yet to write.
-__device__ inline void prefetch_line([[maybe_unused]] const void* address) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
 }
 
 /// For `__launch_bounds__`. HIP takes the number for waves, and refuses what shared memory denies.
@@ -89,7 +73,7 @@ struct Unrolled {
 #pragma unroll
       for (int i = 0; i < (Is3d ? 8 : 4); ++i) prefetch_line(address(i / 2 % 2, i / 4, i % 2));
     }
-    wait_for_previous_kernel(first);
+    wait_before(first);
     Tap<typename Reducer::Pack> loaded[side * middle_side * side];
 #pragma unroll
     for (int i = 0; i < side * middle_side * side; ++i) {
@@ -139,7 +123,7 @@ struct Looped {
       return current;
     };
 
-    wait_for_previous_kernel(first);
+    wait_before(first);
 #pragma unroll 1
     for (int left = window.volume(); left > 0; left -= batch) {
       Tap<typename Reducer::Pack> loaded[batch];

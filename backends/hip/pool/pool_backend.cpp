@@ -15,7 +15,7 @@ class HipPoolBackend final : public PoolBackend {
   }
 
   PoolKernel own_kernel(const PoolProblem& problem, const std::string& variant) override {
-    return gpu::own_pool_kernel(problem, variant, device_.info().units, device_.stream());
+    return gpu::own_pool_kernel(problem, variant, device_);
   }
 
   std::vector<PoolKernel> vendor_kernels(const PoolProblem& problem) override {

@@ -29,6 +29,25 @@ class CurrentDevice {
   int earlier_ = 0;
 };
 
+std::uint64_t number_a_plan() {
+  static std::uint64_t plans_made = 0;
+  return plans_made++;
+}
+
+/// Returns a function of the operands and a stream, which finds the plan its workspace.
+template <class Make>
+auto plan_on(int ordinal, Make make) {
+  const RelaxedCapture relaxed;
+  const CurrentDevice planning(ordinal);
+  const std::shared_ptr plan = make();
+  return [plan, ordinal, number = number_a_plan(), bytes = plan->workspace_bytes()](
+             const auto& operands, void* on) {
+    const CurrentDevice launching(ordinal);
+    auto* stream = static_cast<cudaStream_t>(on);
+    plan->launch(operands, bytes > 0 ? workspace_for(number, bytes, stream) : nullptr, stream);
+  };
+}
+
 }  // namespace
 
 Backend backend() { return {.discover = cuda::discover, .open = cuda::open_device}; }
@@ -47,26 +66,11 @@ std::shared_ptr<void> join_recording(void* stream) {
 }
 
 GemmPlan plan_gemm(const GemmProblem& problem, int ordinal, const std::string& variant) {
-  static std::uint64_t plans_made = 0;
-  const RelaxedCapture relaxed;
-  const CurrentDevice planning(ordinal);
-  const std::shared_ptr gemm = cuda::plan_gemm(problem, variant);
-  return [gemm, ordinal, plan = plans_made++, bytes = gemm->workspace_bytes()](
-             const GemmOperands& operands, void* on) {
-    const CurrentDevice launching(ordinal);
-    auto* stream = static_cast<cudaStream_t>(on);
-    gemm->launch(operands, bytes > 0 ? workspace_for(plan, bytes, stream) : nullptr, stream);
-  };
+  return plan_on(ordinal, [&] { return cuda::plan_gemm(problem, variant); });
 }
 
 PoolPlan plan_pool(const PoolProblem& problem, int ordinal) {
-  const RelaxedCapture relaxed;
-  const CurrentDevice planning(ordinal);
-  const std::shared_ptr pool = cuda::plan_pool(problem);
-  return [pool, ordinal](const PoolOperands& operands, void* stream) {
-    const CurrentDevice launching(ordinal);
-    pool->launch(operands, static_cast<cudaStream_t>(stream));
-  };
+  return plan_on(ordinal, [&] { return cuda::plan_pool(problem); });
 }
 
 }  // namespace matdyno::python::gpu

@@ -34,7 +34,7 @@ TEST(GpuPoolPlan, SlidesOnlyWhereRunsAreLongAndFillTheDevice) {
 gpu::PoolLaunch default_launch(PoolOp op, const std::vector<std::int64_t>& shape, int window,
                                int stride) {
   const PoolGeometry g = geometry_of(make_pool_problem(op, Type::fp16, shape, window, stride));
-  return gpu::plan_pool_launch(g, gpu::pool_variants(g, 132).front(), 132, 16);
+  return gpu::plan_pool_launch(g, gpu::pool_variants(g, 132).front(), {132, 16, true});
 }
 
 TEST(GpuPoolPlan, EachKindOfLayerGetsItsKernel) {
@@ -66,9 +66,9 @@ TEST(GpuPoolPlan, ClustersAreLegalAndFitTheirSharedMemory) {
     const PoolGeometry g = geometry_of(problem);
     for (const gpu::PoolVariant variant : gpu::pool_variants(g, 132)) {
       if (variant.walk != gpu::PoolWalk::parallel) continue;
-      const gpu::PoolLaunch launch = gpu::plan_pool_launch(g, variant, 132, 8);
+      const gpu::PoolLaunch launch = gpu::plan_pool_launch(g, variant, {132, 8});
       const auto [x, y, z] = launch.block;
-      const int cluster = 1 << launch.args.shares.cluster_bits;
+      const auto cluster = static_cast<int>(launch.args.shares.parts.value());
       const int row = is_flat(variant.access) ? g.channels : x * lanes_of(variant.access, g.type);
       ASSERT_LE(x * y * z, gpu::parallel_threads);
       ASSERT_LE(cluster, 8);
@@ -79,6 +79,17 @@ TEST(GpuPoolPlan, ClustersAreLegalAndFitTheirSharedMemory) {
     }
   }
   EXPECT_GT(clustered, 0);
+}
+
+TEST(GpuPoolPlan, OneLargeImageFillsTheDeviceIfThereIsAWorkspace) {
+  const PoolGeometry g =
+      geometry_of(make_pool_problem(PoolOp::avg, Type::fp16, {1, 1024, 1024, 16}, 1024, 1));
+  const gpu::PoolVariant variant = gpu::pool_variants(g, 132).front();
+  for (const int largest_cluster : {1, 16}) {
+    EXPECT_GE(gpu::plan_pool_launch(g, variant, {132, largest_cluster, true}).blocks, 132);
+    EXPECT_EQ(gpu::plan_pool_launch(g, variant, {132, largest_cluster}).workspace_bytes, 0);
+  }
+  EXPECT_EQ(default_launch(PoolOp::avg, {256, 7, 7, 2048}, 7, 1).workspace_bytes, 0);
 }
 
 TEST(GpuPoolPlan, BlocksAreLegalAndCoverTheOutput) {
@@ -92,7 +103,7 @@ TEST(GpuPoolPlan, BlocksAreLegalAndCoverTheOutput) {
     for (const gpu::PoolVariant variant : variants) {
       if (variant.walk == gpu::PoolWalk::parallel || variant.walk == gpu::PoolWalk::separable)
         continue;
-      const gpu::PoolLaunch launch = gpu::plan_pool_launch(g, variant, 132);
+      const gpu::PoolLaunch launch = gpu::plan_pool_launch(g, variant, {132});
       const auto [x, y, z] = launch.block;
       const gpu::Bricks& bricks = launch.args.bricks;
       const std::int64_t per_image = bricks.packs.value() * bricks.inner.value() *

@@ -87,6 +87,32 @@ TEST_P(PoolKernels, MatchTheReferenceOnGlobalWindows) {
   }
 }
 
+// Blocks meet in the workspace, which each launch must leave fit for the next.
+TEST_P(PoolKernels, MatchTheReferenceOnFewLargeWindows) {
+  constexpr std::array channels{8, 3, 64, 24, 1, 136};
+  // A scripted GPU is slow.
+  const bool is_quick = on_gpu();
+  int with_workspace = 0;
+  for (std::uint64_t seed = 0; seed < (is_quick ? 12U : 4U); ++seed) {
+    PoolProblem problem = random_pool_problem(seed);
+    problem.batch = 1 + seed % 2;
+    problem.channels = channels.at(seed % channels.size());
+    const std::int64_t width = (is_quick ? 12000 : 1600) / problem.channels;
+    problem.axes = {{.size = 200, .window = 200}, {.size = width, .window = width}};
+    if (seed % 4 == 3) problem.axes[0] = {.size = 200, .window = 150, .stride = 70, .pad = 10};
+    const PoolKernel kernel = backend().own_kernel(problem, backend().variants(problem).front());
+    with_workspace += kernel.workspace != nullptr ? 1 : 0;
+    for (const int launch : {0, 1, 2}) {
+      SCOPED_TRACE(pool_axes().label(to_params(problem)));
+      const auto input = random_pool_input(problem, static_cast<Values>(launch), seed);
+      const PoolResult result = run(problem, kernel, input, launch == 1 && seed % 3 == 0 ? 1 : 0);
+      EXPECT_EQ(PoolJudge(problem, input).judge_own(result, kernel.summing_depth).reason, "");
+    }
+    EXPECT_TRUE(kernel.workspace == nullptr || kernel.workspace->has_intact_margins());
+  }
+  EXPECT_EQ(with_workspace > 0, !device_->info().is_cpu());
+}
+
 // These take several tiles along each axis.
 TEST_P(PoolKernels, MatchTheReferenceOnOverlappingWindows) {
   for (std::uint64_t seed = 0; seed < 36; ++seed) {

@@ -8,6 +8,7 @@
 #include "base/facet.hpp"
 #include "base/json.hpp"
 #include "matdyno/pool_problem.hpp"
+#include "race/worker/operand.hpp"
 
 namespace matdyno {
 
@@ -19,6 +20,7 @@ struct PoolKernel {
   /// If one of ours sums averages in another order than the reference: the most additions that a
   /// tap goes through, which bounds the error.
   int summing_depth = 0;
+  const Workspace* workspace = nullptr;  ///< It lasts as long as `launch`.
 };
 
 class PoolBackend : public Facet {

@@ -69,6 +69,7 @@ Kernel as_kernel(const PoolKernel& kernel, int leeway) {
                 launch({at[input], at[output], static_cast<std::int64_t*>(at[indices])});
               },
           .details = [details = kernel.details] { return details; },
+          .workspace = kernel.workspace,
           .leeway = leeway};
 }
 

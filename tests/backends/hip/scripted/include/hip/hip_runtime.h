@@ -42,6 +42,11 @@ T atomicAdd(T* sum, T value) {
   return std::exchange(*sum, *sum + value);
 }
 
+inline unsigned atomicInc(unsigned* count, unsigned last) {
+  return std::exchange(*count, *count >= last ? 0 : *count + 1);
+}
+inline void __threadfence() {}
+
 // The timer ticks at 25 MHz, and the chip runs at 1.5 GHz.
 inline long long wall_clock64() { return std::llround(matdyno::scripted::clock_s() * 25e6); }
 inline std::uint64_t __builtin_amdgcn_s_memtime() {
