@@ -36,6 +36,7 @@ struct Divisor {
 /// bytes and k is filled up with zeros. Distances are in bytes.
 struct Operand {
   const unsigned char* data = nullptr;
+  std::int64_t span = 0;  ///< To the end of the last line.
   std::uint64_t matrix_stride = 0;
   std::uint32_t line_stride = 0;
   bool k_major = true;

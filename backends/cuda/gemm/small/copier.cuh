@@ -22,6 +22,22 @@ __device__ inline Chunk<std::uint32_t> joined(const Chunk<std::uint32_t>& first,
   return chunk;
 }
 
+/// `copy_prefix_async` for the chunk in which an operand ends. compute-sanitizer would take that
+/// for a read of the whole chunk.
+__device__ inline void copy_by_words(std::uint32_t to, const unsigned char* from, int bytes) {
+#pragma unroll 1
+  for (int at = 0; at < vector_bytes; at += 4) {
+    if (at >= bytes || at + 4 <= bytes) {
+      copy_element_async(to + at, reinterpret_cast<const std::uint32_t*>(from + at), at < bytes);
+      continue;
+    }
+    std::uint32_t word = 0;
+#pragma unroll 1
+    for (int i = bytes - 1; i >= at; --i) word = word << 8 | read(from + i);
+    shared_at<std::uint32_t>(to + at) = word;
+  }
+}
+
 /// Brings a block's share of one operand to shared memory. However its lines are aligned, they
 /// travel as whole chunks that are all in flight at once, and are then moved into place.
 class Copier {
@@ -36,7 +52,11 @@ class Copier {
         line_bytes_((operand.k_major ? k : rows) * size) {}
 
   /// Reads from the start of a line's first chunk, and nothing past the line's end.
-  __device__ void start() const { operand_.whole ? start<true>() : start<false>(); }
+  __device__ void start() const {
+    if (operand_.whole) return start<Lines::whole>();
+    const bool is_inside = source_of(all_lines_ - 1).offset + line_bytes_ <= last_whole_chunk();
+    is_inside ? start<Lines::ragged>() : start<Lines::at_the_end>();
+  }
 
   /// Once all copies have arrived, drops what came before each line. A thread takes a whole line,
   /// which needs no barrier and no second buffer.
@@ -62,8 +82,17 @@ class Copier {
     bool exists;
   };
 
-  template <bool whole>
+  enum class Lines : std::uint8_t { whole, ragged, at_the_end };
+
+  /// From the block's first element.
+  [[nodiscard]] __device__ int last_whole_chunk() const {
+    const std::int64_t left = operand_.span - (first_ - operand_.data);
+    return left < INT32_MAX ? static_cast<int>(left) - vector_bytes : INT32_MAX;
+  }
+
+  template <Lines lines>
   __device__ void start() const {
+    constexpr bool whole = lines == Lines::whole;
     deal(all_lines_ * operand_.chunks.by, [&](int index) {
       const auto [line, chunk] = divide(index, operand_.chunks);
       const auto [offset, exists] = source_of(line);
@@ -73,8 +102,10 @@ class Copier {
       if constexpr (whole) {
         copy_chunk_async(target, from, exists && place < line_bytes_);
       } else {
-        copy_prefix_async(target, from,
-                          exists ? min(max(line_bytes_ - place, 0), vector_bytes) : 0);
+        const int bytes = exists ? min(max(line_bytes_ - place, 0), vector_bytes) : 0;
+        if (lines == Lines::at_the_end && offset + place > last_whole_chunk())
+          return copy_by_words(target, from, bytes);
+        copy_prefix_async(target, from, bytes);
       }
     });
   }

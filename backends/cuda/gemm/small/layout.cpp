@@ -52,6 +52,9 @@ Operand operand_of(const GemmProblem& p, const Plan& plan, const void* data, con
   const std::uint32_t row_step = k_major ? pitch : size;
   const bool aligned = streaming::is_aligned(data, matrix);
   return {.data = static_cast<const unsigned char*>(data),
+          .span = ((matrix.layers - 1) * matrix.layer_stride +
+                   (matrix.outer - 1) * matrix.line_stride + matrix.inner) *
+                  size,
           .matrix_stride = static_cast<std::uint64_t>(matrix.layer_stride * size),
           .line_stride = static_cast<std::uint32_t>(matrix.line_stride * size),
           .k_major = k_major,

@@ -109,7 +109,8 @@ void start_copy(std::uint32_t to, const void* from, int bytes, int real_bytes) {
   require(reinterpret_cast<std::uintptr_t>(from) % bytes == 0, "made a misaligned copy");
   Copy copy{.to = in_shared(to, bytes), .bytes = bytes, .data = {}};
   if (real_bytes > 0) {
-    require_global(from, real_bytes, bytes, current->readable);
+    // compute-sanitizer stops at a copy that leaves its array, however little of it is read.
+    require_global(from, bytes, bytes, current->readable);
     std::memcpy(copy.data.data(), from, real_bytes);
   }
   std::memset(copy.to, poison, bytes);
