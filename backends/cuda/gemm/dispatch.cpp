@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "backends/cuda/gemm/hopper/hopper_gemm.hpp"
+#include "backends/cuda/gemm/layer_pass.hpp"
 #include "backends/cuda/gemm/portable/portable_gemm.hpp"
 #include "backends/cuda/gemm/ranking.hpp"
 #include "backends/cuda/gemm/split/split_gemm.hpp"
@@ -48,18 +49,46 @@ class GemmWithFallback final : public StandbyGemm {
   mutable std::atomic<bool> fell_back_ = false;
 };
 
-std::unique_ptr<StandbyGemm> make_native(const GemmProblem& problem, const RankedPlan& ranked) {
-  const auto make = [&]<class Plan>(const Plan& plan) -> std::unique_ptr<StandbyGemm> {
-    if constexpr (std::is_same_v<Plan, hopper::Plan> || std::is_same_v<Plan, hopper::GemvPlan>) {
-      return std::make_unique<GemmWithFallback<Plan>>(problem, plan);
-    } else {
-      return make_gemm(problem, plan);
-    }
-  };
-  return std::visit(make, ranked.plan);
-}
+class GemmWithPass final : public StandbyGemm {
+ public:
+  GemmWithPass(const GemmProblem& problem, std::unique_ptr<StandbyGemm> plain)
+      : problem_(problem),
+        plain_(std::move(plain)),
+        can_start_early_(current_gpu().starts_early()) {}
+
+  [[nodiscard]] std::string variant() const override {
+    return plain_->variant().append(pass_suffix);
+  }
+
+  [[nodiscard]] std::size_t workspace_bytes() const override { return plain_->workspace_bytes(); }
+
+  void launch_if(const std::uint32_t* wanted, const GemmOperands& operands, void* workspace,
+                 cudaStream_t stream) const override {
+    plain_->launch_if(wanted, operands, workspace, stream);
+    launch_pass(problem_, operands, {.word = wanted, .starts_early = can_start_early_}, stream);
+  }
+
+ private:
+  GemmProblem problem_;
+  std::unique_ptr<StandbyGemm> plain_;
+  bool can_start_early_;
+};
 
 }  // namespace
+
+std::unique_ptr<StandbyGemm> make_native(const GemmProblem& problem, const RankedPlan& ranked) {
+  const GemmProblem own = ranked.ends_in_pass ? before_pass(problem) : problem;
+  const auto make = [&]<class Plan>(const Plan& plan) -> std::unique_ptr<StandbyGemm> {
+    if constexpr (std::is_same_v<Plan, hopper::Plan> || std::is_same_v<Plan, hopper::GemvPlan>) {
+      return std::make_unique<GemmWithFallback<Plan>>(own, plan);
+    } else {
+      return make_gemm(own, plan);
+    }
+  };
+  std::unique_ptr<StandbyGemm> gemm = std::visit(make, ranked.plan);
+  if (!ranked.ends_in_pass) return gemm;
+  return std::make_unique<GemmWithPass>(problem, std::move(gemm));
+}
 
 RankedPlan find_variant(const GemmProblem& problem, std::string_view name) {
   for (RankedPlan& ranked : rank_variants(problem, current_gpu(), hopper::current_hardware(),

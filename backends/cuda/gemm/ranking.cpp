@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "backends/cuda/gemm/hopper/cost_model.hpp"
-#include "backends/cuda/gemm/streaming/cost_model.hpp"
+#include "backends/cuda/gemm/layer_pass.hpp"
 
 namespace matdyno::cuda {
 namespace {
@@ -12,16 +12,20 @@ namespace {
 constexpr std::size_t listed_streaming_plans = 5;
 
 // The portable kernels' model is rough, and errs most where they lose to the others.
-constexpr double wide_handicap = 1.12;
-constexpr double large_wide_handicap = 1.25;  ///< Where their small tiles bring them nothing.
-constexpr double narrow_handicap = 1.73;
+constexpr double large_wide_handicap = 1.08;  ///< Where their small tiles bring them nothing.
+constexpr double narrow_handicap = 1.33;
 constexpr double layer_handicap = 10;
 constexpr std::int64_t large_side = 1024;
 
 double handicap_of(const GemmProblem& problem) {
-  if (!is_plain(problem)) return layer_handicap;
-  if (!streaming::is_plain_and_wide(problem)) return narrow_handicap;
-  return std::min(problem.m, problem.n) < large_side ? wide_handicap : large_wide_handicap;
+  if (!hopper::is_wide(hopper::math_of(problem)))
+    return is_plain(problem) ? narrow_handicap : layer_handicap;
+  return std::min(problem.m, problem.n) < large_side ? 1 : large_wide_handicap;
+}
+
+double pass_seconds(const GemmProblem& p, const gpu::Chip& chip) {
+  const double bytes = 2.0 * p.batch * p.m * p.n * size_of(p.output);
+  return gpu::streaming_cycles(bytes, chip) / portable::hopper_cycles_per_s;
 }
 
 void add_hopper_plans(std::vector<RankedPlan>& ranked, const GemmProblem& problem,
@@ -48,13 +52,21 @@ std::vector<RankedPlan> rank_variants(const GemmProblem& problem, const portable
     const double cycles = deep::corrected_cycles(problem, choice, gpu.chip) * handicap_of(problem);
     ranked.push_back({choice.name(), cycles / portable::hopper_cycles_per_s, choice});
   }
-  const auto add = [&](const auto& plans, double handicap = 1) {
+  const auto add = [&](const auto& plans) {
     for (const auto& plan : plans | std::views::take(listed_streaming_plans))
-      ranked.push_back({plan.name(), plan.cycles * handicap / portable::hopper_cycles_per_s, plan});
+      ranked.push_back({plan.name(), plan.cycles / portable::hopper_cycles_per_s, plan});
   };
   add(small::rank_plans(problem, gpu));
   add(vectors::rank_plans(problem, gpu));
-  add(deep::rank_plans(problem, gpu), wide_handicap);
+  add(deep::rank_plans(problem, gpu));
+  if (can_end_in_pass(problem)) {
+    for (RankedPlan& plain : rank_variants(before_pass(problem), gpu, hardware, hopper_plans)) {
+      plain.name += pass_suffix;
+      plain.seconds += pass_seconds(problem, gpu.chip);
+      plain.ends_in_pass = true;
+      ranked.push_back(std::move(plain));
+    }
+  }
   std::ranges::stable_sort(ranked, {}, &RankedPlan::seconds);
   return ranked;
 }

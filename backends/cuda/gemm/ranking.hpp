@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct RankedPlan {
   std::variant<hopper::Plan, hopper::GemvPlan, portable::Choice, small::Plan, vectors::Plan,
                deep::Plan>
       plan;
+  bool ends_in_pass = false;  ///< The plan is then that of `before_pass`.
 };
 
 /// The Hopper family has hundreds of plans for a problem. Those further down are not worth timing.
@@ -31,6 +33,9 @@ constexpr std::size_t listed_hopper_plans = 12;
 std::vector<RankedPlan> rank_variants(const GemmProblem& problem, const portable::Gpu& gpu,
                                       const std::optional<hopper::Hardware>& hardware,
                                       std::size_t hopper_plans = listed_hopper_plans);
+
+/// Appended to the name of a plan that ends in a pass.
+constexpr std::string_view pass_suffix = "-pass";
 
 /// On the current device: the plan of that name, or the fastest for an empty one.
 RankedPlan find_variant(const GemmProblem& problem, std::string_view name);

@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include "backends/cuda/gemm/repack.hpp"
+#include "backends/cuda/gemm/unaligned.cuh"
 #include "backends/gpu/cuda_launch.hpp"
 #include "backends/gpu/gemm/block_work.cuh"
 
@@ -12,14 +13,6 @@ constexpr int block_threads = 256;
 constexpr int word_bytes = 4;
 constexpr int vector_words = vector_bytes / word_bytes;
 constexpr int patch_side = 64;
-
-/// Reads the five aligned words around 16 bytes, and shifts those into place.
-__device__ uint4 load_inside(const std::uint8_t* bytes) {
-  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(bytes) % word_bytes);
-  const auto* words = reinterpret_cast<const std::uint32_t*>(bytes - skew);
-  const auto word = [&](int i) { return __funnelshift_r(words[i], words[i + 1], 8 * skew); };
-  return {word(0), word(1), word(2), word(3)};
-}
 
 /// At either end of a line the words around might not belong to the matrix.
 __device__ uint4 load_at_edge(const std::uint8_t* bytes, std::int64_t count) {
@@ -49,7 +42,7 @@ __global__ void __launch_bounds__(block_threads)
       };
       const std::uint8_t* bytes = source + offset(from);
       *reinterpret_cast<uint4*>(target + offset(to)) =
-          inside ? load_inside(bytes) : load_at_edge(bytes, length - start);
+          inside ? UnalignedVector(bytes).shifted() : load_at_edge(bytes, length - start);
     }
   }
 }

@@ -24,6 +24,10 @@ class StandbyGemm : public Gemm {
                          cudaStream_t stream) const = 0;
 };
 
+struct RankedPlan;
+
+std::unique_ptr<StandbyGemm> make_native(const GemmProblem& problem, const RankedPlan& ranked);
+
 /// The kernel that `plan_gemm` takes.
 std::unique_ptr<StandbyGemm> plan_standby_gemm(const GemmProblem& problem);
 

@@ -1,23 +1,17 @@
 #pragma once
 
-#ifdef __HIP__
-#include <hip/hip_runtime.h>
-#endif
-
 #include <cstdint>
 
+#include "backends/gpu/early_start.cuh"
 #include "backends/gpu/gemm/tiled_args.hpp"
 
 namespace matdyno::gpu {
 
 /// A kernel asks this before it touches global memory.
 __device__ inline bool is_called_off(const Condition& condition) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   // A kernel that will run keeps all but the next from piling up behind it.
-  if (condition.word != nullptr) asm volatile("griddepcontrol.launch_dependents;");
-  if (condition.starts_early)
-    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
-#endif
+  if (condition.word != nullptr) let_next_kernel_start();
+  if (condition.starts_early) follow_earlier_kernels();
   return condition.word != nullptr && *condition.word == 0;
 }
 

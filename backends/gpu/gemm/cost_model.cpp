@@ -9,18 +9,31 @@ namespace matdyno::gpu {
 namespace {
 
 // Fitted to timings on H100s and H200s. Bytes are per cycle and unit.
-constexpr double launch_cycles = 3300;
-constexpr double block_cycles = 420;    // Filling the pipeline, and draining it.
-constexpr double lone_slowdown = 1.23;  // Of a block that counts on others to fill its gaps.
-constexpr double cache_bytes = 34;
-constexpr double store_bytes = 14;
-constexpr double shortest_turn = 390;  // A tile of k, which waits for loads.
+constexpr double launch_cycles = 2950;
+constexpr double block_cycles = 466;   // Filling the pipeline, and draining it.
+constexpr double lone_slowdown = 1.3;  // Of a block that counts on others to fill its gaps.
+constexpr double cache_bytes = 52.7;
+constexpr double straddling_effort = 0.599;  // Of a line that starts within a cache line.
+constexpr double ragged_effort = 0.368;      // Within a sector.
+constexpr double store_bytes = 15.3;
+constexpr double shortest_turn = 397;  // A tile of k, which waits for loads.
+constexpr double shown_share = 0.248;  // Of the shorter of multiplying and reading.
 constexpr int threads_to_fill_a_unit = 128;
 constexpr int max_splits = 256;
 
 int resident_blocks(const TiledKernel& kernel, const Chip& chip) {
   const int by_memory = chip.shared_bytes / std::max(kernel.dynamic_shared_bytes, 1);
   return std::clamp(by_memory, 1, kernel.resident);
+}
+
+/// Of `rows` of an operand, weighted by the effort of fetching them.
+double bytes_at_one_k(const GemmProblem& problem, double rows, std::int64_t ld) {
+  constexpr int cache_line_bytes = 128;
+  constexpr int sector_bytes = 32;
+  const int size = size_of(problem.input);
+  return rows * size *
+         (1 + straddling_effort * misaligned_share(ld, 0, size, cache_line_bytes) +
+          ragged_effort * misaligned_share(ld, 0, size, sector_bytes));
 }
 
 /// The time for `blocks` that share one unit.
@@ -31,13 +44,13 @@ double wave_cycles(const KernelCost& cost, const GemmProblem& problem, int split
   const double multiplying =
       1.0 * tile.m * tile.n * tile.k / cost.fma_per_cycle / kernel.efficiency;
   const double tile_bytes =
-      (std::min<double>(tile.m, problem.m) + std::min<double>(tile.n, problem.n)) * tile.k *
-      size_of(problem.input);
+      tile.k * (bytes_at_one_k(problem, std::min<double>(tile.m, problem.m), problem.lda) +
+                bytes_at_one_k(problem, std::min<double>(tile.n, problem.n), problem.ldb));
   const double alone = multiplying * std::max(threads_to_fill_a_unit / kernel.threads, 1) *
                        (kernel.resident > 1 ? lone_slowdown : 1);
-  const double turn =
-      std::max({alone, shortest_turn, blocks * multiplying, blocks * tile_bytes / cache_bytes}) +
-      blocks * cost.slow_copy_cycles;
+  const double turn = std::max({alone + cost.slow_copy_latency, shortest_turn, blocks * multiplying,
+                                blocks * tile_bytes / cache_bytes}) +
+                      blocks * cost.slow_copy_cycles;
   const double storing = 1.0 * tile.m * tile.n * size_of(partial_type(problem)) / store_bytes;
   return tiles_over(k_per_split(problem, tile, splits), tile.k) * turn + block_cycles +
          blocks * storing;
@@ -64,7 +77,7 @@ double KernelCost::cycles(const GemmProblem& problem, int splits) const {
   const double reading = streaming_cycles(bytes, chip);
   const double reduction = splits == 1 ? 0 : streaming_cycles(partial_bytes(problem, splits), chip);
   // The shorter of the two is mostly hidden. What shows of it ranks memory-bound kernels.
-  return std::max(product, reading) + 0.1 * std::min(product, reading) + reduction;
+  return std::max(product, reading) + shown_share * std::min(product, reading) + reduction;
 }
 
 int KernelCost::best_splits(const GemmProblem& problem) const {

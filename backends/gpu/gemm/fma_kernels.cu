@@ -21,10 +21,10 @@ std::vector<TiledKernel> wide_layer_kernels(const GemmProblem& problem) {
                                : fma_kernel_of<double, Double, Extra::epilogue>(0.8)};
   }
   // A kernel for groups also solves a layer that has none.
-  const TiledKernel medium = fma_kernel_of<float, Medium, Extra::groups>(0.73);
+  const TiledKernel medium = fma_kernel_of<float, Medium, Extra::groups>(0.68);
   const TiledKernel small = fma_kernel_of<float, Small, Extra::groups>(0.58);
   if (problem.groups > 0) return {medium, small};
-  return {fma_kernel_of<float, Large, Extra::epilogue>(0.77), medium, small};
+  return {fma_kernel_of<float, Large, Extra::epilogue>(0.82), medium, small};
 }
 
 }  // namespace
@@ -35,8 +35,8 @@ std::vector<TiledKernel> fma_kernels(Type input) {
       return {fma_kernel_of<double, Double>(0.8)};
     case Type::fp32:
     case Type::tf32:
-      return {fma_kernel_of<float, Large>(0.77), fma_kernel_of<float, Medium>(0.73),
-              fma_kernel_of<float, Small>(0.58), fma_kernel_of<float, Tiny>(0.54)};
+      return {fma_kernel_of<float, Large>(0.82), fma_kernel_of<float, Medium>(0.68),
+              fma_kernel_of<float, Small>(0.58), fma_kernel_of<float, Tiny>(0.52)};
     case Type::fp16:
     case Type::bf16:
       return {fma_kernel_of<std::uint16_t, Medium>(0.65)};

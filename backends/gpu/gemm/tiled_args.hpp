@@ -34,6 +34,16 @@ struct TiledLayer {
   int first_column = 0;  ///< Likewise.
 };
 
+constexpr TiledLayer layer_of(const GemmProblem& p, const GemmOperands& operands) {
+  const bool by_block = p.scaling == Scaling::block;
+  return {.exists = p.scaling != Scaling::none || p.bias || p.activation != Activation::none,
+          .activation = p.activation,
+          .of_a = by_block ? Scales{} : scales_of_a(p, operands),
+          .of_b = by_block ? Scales{} : scales_of_b(p, operands),
+          .bias = p.bias ? operands.bias : nullptr,
+          .n = static_cast<int>(p.n)};
+}
+
 /// Where sums go, and what is done to them on the way.
 struct TiledOutput {
   const void* c = nullptr;

@@ -121,16 +121,6 @@ TiledOutput partial_output_of(const GemmProblem& p, void* partials) {
           .aligned = true};
 }
 
-TiledLayer layer_of(const GemmProblem& p, const GemmOperands& operands) {
-  const bool by_block = p.scaling == Scaling::block;
-  return {.exists = p.scaling != Scaling::none || p.bias || p.activation != Activation::none,
-          .activation = p.activation,
-          .of_a = by_block ? Scales{} : scales_of_a(p, operands),
-          .of_b = by_block ? Scales{} : scales_of_b(p, operands),
-          .bias = p.bias ? operands.bias : nullptr,
-          .n = static_cast<int>(p.n)};
-}
-
 enum class Parts : std::uint8_t { added, left };
 
 /// Solves for the columns of B from `layer.first_column` on, as many as D has.

@@ -12,7 +12,8 @@
 namespace matdyno::testing {
 
 /// A valid problem that is not plain, with m, n and k up to about `largest`.
-inline GemmProblem random_layer(std::uint64_t seed, std::int64_t largest) {
+inline GemmProblem random_layer(std::uint64_t seed, std::int64_t largest,
+                                std::int64_t further_k = 0) {
   std::mt19937_64 random(seed);
   const auto below = [&](std::int64_t end) { return static_cast<std::int64_t>(random() % end); };
   const auto pick = [&]<class T>(std::initializer_list<T> list) {
@@ -32,7 +33,7 @@ inline GemmProblem random_layer(std::uint64_t seed, std::int64_t largest) {
   const std::int64_t n =
       round_up(1 + below(largest),
                activation == Activation::swiglu ? std::max<std::int64_t>(unit, 2) : unit);
-  const std::int64_t k = round_up(1 + below(pick({largest, 4 * largest})), unit);
+  const std::int64_t k = round_up(further_k + 1 + below(pick({largest, 4 * largest})), unit);
 
   GemmProblem p = make_gemm_problem(input, m, n, k, layout, groups > 0 ? 1 : pick({1, 1, 2}));
   p.activation = activation;

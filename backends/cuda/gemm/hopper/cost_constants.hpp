@@ -35,7 +35,7 @@ constexpr double pairing_loss_ns = 9;        ///< See `Estimate::pairing_ns`.
 constexpr double shortest_block_ns = 129;
 constexpr double l2_latency_ns = 513;
 constexpr double memory_latency_ns = 674;
-constexpr double layer_latency_ns = 343;
+constexpr double layer_latency_ns = 382;
 constexpr double short_ring_factor = 1.05;  ///< Of three stages, two are being multiplied.
 
 // A tile's way out.
@@ -58,9 +58,10 @@ constexpr double lone_tile_ns = 341;  ///< Of a promoted tile with one warpgroup
 constexpr double tile_ns_per_col = 0.841;
 constexpr double mma_tile_ns = 373;
 constexpr double fma_tile_ns = 135;
-constexpr double layer_tile_ns = 599;
-constexpr double activation_ns_per_col = 5.19;
-constexpr double late_activation_ns_per_col = 1.42;
+constexpr double layer_tile_ns = 864;
+constexpr double short_layer_tile_ns = 622;
+constexpr double activation_ns_per_col = 3.21;
+constexpr double late_activation_ns_per_col = 2.59;
 constexpr double deferred_store_share = 1.11;
 constexpr double half_deferred_store_share = 0.809;
 constexpr double undeferred_store_share = 1.24;
@@ -95,7 +96,7 @@ constexpr double ragged_write_effort = 1.22;
 constexpr double late_write_share =
     0.462;  ///< Of the last tiles, which L2 writes back after the launch.
 constexpr double tail_prefetch_gain_ns = 220;
-constexpr double layer_prefetch_gain_ns = 261;
+constexpr double layer_prefetch_gain_ns = 376;
 constexpr double split_prefetch_gain_ns = 911;
 
 // Once in a launch.
@@ -104,14 +105,15 @@ constexpr double cold_launch_ns = 1290;
 constexpr double first_ns_per_line = 1.65;  ///< All SMs ask for their first k-block at once.
 constexpr double cold_first_ns_per_line = 0.866;
 constexpr double cluster_ns = 26;
-constexpr double layer_cluster_ns = 147;
+constexpr double layer_cluster_ns = 130;
 constexpr double wide_start_ns = 322;
 constexpr double late_start_ns = 370;
 constexpr double lean_slowdown = 0.0288;         ///< Of blocks that land on one SM.
 constexpr double crowded_lean_slowdown = 0.165;  ///< Where a launch has further kernels.
 constexpr double last_block_share = 1.24;  ///< Of a k-block's arithmetic, which no load hides.
-constexpr double last_layer_share = 1.09;
-constexpr double long_way_ns = 210;  ///< Its code is not in the instruction cache.
+constexpr double last_layer_share = 0.798;
+constexpr double first_wide_block_share = 0.41;  ///< Of its loads, which no arithmetic hides.
+constexpr double long_way_ns = 210;              ///< Its code is not in the instruction cache.
 
 // Adding the shares of k.
 constexpr double handover_ns = 804;
@@ -123,6 +125,7 @@ constexpr double join_ns_per_part = 53.4;
 constexpr double join_ns_per_byte = 0.0431;
 constexpr double reduce_ns = 1180;
 constexpr double reduce_ns_per_byte = 0.000483;
+constexpr double layer_reduce_ns = 636;
 constexpr double late_reduce_ns = 1600;  ///< If its blocks find no free registers.
 
 // Copying an operand.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <numeric>
 
 #include "backends/cuda/gemm/hopper/cost_constants.hpp"
 #include "backends/cuda/gemm/hopper/layer/plan.hpp"
+#include "backends/gpu/gemm/cost_model.hpp"
 
 namespace matdyno::cuda::hopper {
 namespace {
@@ -22,12 +22,6 @@ double slowest(Times... times) {
   return std::sqrt(std::sqrt(std::sqrt((square(square(square(times))) + ...))));
 }
 
-/// The share of a matrix's lines that do not start on a multiple of `unit` bytes, if tiles start
-/// every `step` elements along them.
-double misaligned_share(std::int64_t stride, std::int64_t step, int element_bytes, int unit) {
-  return 1 - (static_cast<double>(std::gcd(std::gcd(stride, step) * element_bytes, unit)) / unit);
-}
-
 /// What one operand asks of an SM in each k-block.
 struct Side {
   Side(const Operand& operand, int tile_extent, int tiles, int sharers, int readers)
@@ -39,8 +33,8 @@ struct Side {
     lines = static_cast<double>(round_up(used, k_major ? 1 : depth));
 
     const auto misaligned = [&](int unit) {
-      return misaligned_share(matrix.line_stride, k_major ? 0 : tile_extent, matrix.element_bytes,
-                              unit);
+      return gpu::misaligned_share(matrix.line_stride, k_major ? 0 : tile_extent,
+                                   matrix.element_bytes, unit);
     };
     straddling = misaligned(line_bytes);
     const double zeros = 1 - (static_cast<double>(matrix.inner) / round_up(matrix.inner, depth));
@@ -129,7 +123,7 @@ class Estimate {
     return static_cast<double>(round_up(std::min<std::int64_t>(variant_.rows(), rows_.extent), 64));
   }
 
-  [[nodiscard]] double sum_bytes() const { return sums_ * (tile_.form == Form::mma ? 8 : 4); }
+  [[nodiscard]] double sum_bytes() const { return sums_ * bytes_of_sum(plan_.math); }
 
   /// Whether the next launch finds free SMs.
   [[nodiscard]] bool has_room() const {
@@ -194,8 +188,8 @@ class Estimate {
   /// The share of the output's rows that start within a sector.
   [[nodiscard]] double ragged_output() const {
     const std::int64_t stride = variant_.splits > 1 ? plan_.partials.line_stride : problem_.ldd;
-    return misaligned_share(stride, variant_.swapped ? variant_.rows() : tile_.cols, stored_size(),
-                            sector_bytes);
+    return gpu::misaligned_share(stride, variant_.swapped ? variant_.rows() : tile_.cols,
+                                 stored_size(), sector_bytes);
   }
 
   [[nodiscard]] Way way_out() const {
@@ -250,17 +244,17 @@ class Estimate {
   [[nodiscard]] double layer_ns() const {
     if (!plan_.is_layer || suits_plain_kernels(problem_) || problem_.scaling == Scaling::block)
       return 0;
-    if (problem_.activation != Activation::gelu && problem_.activation != Activation::silu)
-      return layer_tile_ns;
-    return layer_tile_ns +
+    const double fixed_ns = plan_.takes_short_way ? short_layer_tile_ns : layer_tile_ns;
+    if (!is_smooth(problem_.activation)) return fixed_ns;
+    return fixed_ns +
            (tile_.cols * (tile_.cols == 256 ? late_activation_ns_per_col : activation_ns_per_col));
   }
 
   [[nodiscard]] double next_tile_ns() const {
     if (tile_.is_wide()) return tile_.form == Form::fma ? fma_tile_ns : mma_tile_ns;
-    if (plan_.has_short_kernel()) return 0;
-    return (is_promoted(plan_.math) ? (tile_.rows == 64 ? lone_tile_ns : 0) : tile_ns) +
-           (tile_.cols * tile_ns_per_col);
+    if (plan_.takes_short_kernel) return 0;
+    const double promoted_ns = tile_.rows == 64 ? lone_tile_ns : 0;
+    return (is_promoted(plan_.math) ? promoted_ns : tile_ns) + (tile_.cols * tile_ns_per_col);
   }
 
   [[nodiscard]] double busiest_sm_ns() const {
@@ -339,13 +333,17 @@ class Estimate {
     return missing * std::max(time, 0.0);
   }
 
+  [[nodiscard]] double first_wide_block_ns() const {
+    return first_wide_block_share * std::min(busiest_sm_ns(), memory_ns()) / most_blocks();
+  }
+
   [[nodiscard]] double start_ns() const {
     const double lines = rows_.lines + cols_.lines;
     const double time =
         (is_cold_ ? cold_launch_ns + (lines * cold_first_ns_per_line)
                   : launch_ns + (lines * first_ns_per_line)) +
         (std::log2(variant_.cluster_size()) * (plan_.is_layer ? layer_cluster_ns : cluster_ns)) +
-        (tile_.is_wide() ? wide_start_ns : 0);
+        (tile_.is_wide() ? wide_start_ns + first_wide_block_ns() : 0);
     if (has_room()) return time;
     // A block that finds no room beside the previous kernel's starts late. One that does may
     // instead share its SM with a block of its own launch.
@@ -371,7 +369,8 @@ class Estimate {
               (sum_bytes() * used * (1 - (1 / parts)) * join_ns_per_byte);
     }
     if (variant_.splits > 1) {
-      time += reduce_ns + (plan_.partials.bytes() * reduce_ns_per_byte) +
+      time += reduce_ns + (is_plain(problem_) ? 0 : layer_reduce_ns) +
+              (plan_.partials.bytes() * reduce_ns_per_byte) +
               (tile_.trades_registers() && !has_room() ? late_reduce_ns : 0);
     }
     return time;

@@ -46,12 +46,15 @@ class HopperGemm final : public StandbyGemm {
  public:
   HopperGemm(const GemmProblem& problem, const Plan& plan)
       : problem_(problem),
+        product_(product_of(problem, plan.variant)),
         plan_(plan),
         kernel_(load_kernel(plan.math, plan.variant.tile, plan.is_layer)),
-        short_kernel_(
-            load_kernel(plan.math, plan.variant.tile, plan.is_layer, plan.has_short_kernel())) {
+        short_kernel_(plan.takes_short_kernel
+                          ? load_kernel(plan.math, plan.variant.tile, plan.is_layer, true)
+                          : kernel_) {
     if (problem.groups > 0) load_group_kernel();
-    if (plan.variant.splits > 1) load_reduce_kernel(problem.output);
+    if (plan.variant.splits > 1)
+      load_reduce_kernel(sum_type_of(plan.math), gpu::layer_of(problem, {}).exists);
   }
 
   [[nodiscard]] std::string variant() const override { return plan_.variant.name(); }
@@ -65,7 +68,7 @@ class HopperGemm final : public StandbyGemm {
     const int splits = plan_.variant.splits;
     if (splits == 1) return multiply(operands, output, {scratch, stream, wanted});
 
-    const Type sum_type = size_of(output.type) == 2 ? Type::fp32 : output.type;
+    const Type sum_type = sum_type_of(plan_.math);
     const Output sums{
         .d = scratch + plan_.sums_offset,
         .d_strides = {.row = plan_.partials.line_stride, .layer = plan_.partials.layer_stride},
@@ -75,8 +78,8 @@ class HopperGemm final : public StandbyGemm {
         .type = sum_type,
         .alpha = scale_bits(1, sum_type)};
     multiply(operands, sums, {scratch, stream, wanted});
-    reduce({sums.d, sums.d_strides, splits, static_cast<int>(problem_.batch), wanted}, output,
-           stream);
+    reduce({sums.d, sum_type, sums.d_strides, splits, static_cast<int>(problem_.batch), wanted},
+           gpu::layer_of(problem_, operands), output, stream);
   }
 
  private:
@@ -132,8 +135,8 @@ class HopperGemm final : public StandbyGemm {
     const Variant& variant = plan_.variant;
     const Tile tile = variant.tile;
     Cut rows = cut_of(plan_.row_operand, 1, variant.rows(), variant.cluster_cols);
-    if (problem_.groups > 0) rows.lines = group_box_lines(variant);
-    const Cut cols = cut_of(plan_.col_operand, problem_.activation == Activation::swiglu ? 2 : 1,
+    if (product_.groups > 0) rows.lines = group_box_lines(variant);
+    const Cut cols = cut_of(plan_.col_operand, product_.activation == Activation::swiglu ? 2 : 1,
                             tile.cols, variant.cluster_rows);
     // A plain product's kernel takes only the front of it.
     LayerParams params;
@@ -145,17 +148,17 @@ class HopperGemm final : public StandbyGemm {
     params.tuning = plan_.tuning;
     params.to_turn = squares_to_turn(plan_);
     params.wanted = wanted;
-    params.k = static_cast<int>(problem_.k);
+    params.k = static_cast<int>(product_.k);
     params.exchange = {scratch + plan_.sums_offset, reinterpret_cast<std::uint32_t*>(scratch)};
     set_output(params, variant.swapped ? transposed(output) : output,
-               problem_.batch * variant.splits, tile);
+               product_.batch * variant.splits, tile);
     params.takes_short_way = params.output_is_aligned && plan_.takes_short_way;
     const bool plain = !plan_.is_layer;
     if (plan_.has_tensor_factor) {
       params.tensor_scales[0] = operands.scale_a;
       params.tensor_scales[1] = operands.scale_b;
     }
-    if (!plain) add_layer(params, problem_, plan_, operands, scratch, stream);
+    if (!plain) add_layer(params, product_, plan_, operands, scratch, stream);
 
     const dim3 cluster(variant.cluster_rows, variant.cluster_cols, variant.parts);
     const gpu::CudaLaunch launch{
@@ -168,6 +171,7 @@ class HopperGemm final : public StandbyGemm {
   }
 
   GemmProblem problem_;
+  GemmProblem product_;  ///< What `multiply` solves.
   Plan plan_;
   const void* kernel_;
   const void* short_kernel_;  ///< The same, unless the plan has another.

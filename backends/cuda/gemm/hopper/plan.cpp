@@ -67,13 +67,25 @@ bool turns_what_it_should(const Plan& plan) {
   return !variant.tile.is_turned() || is_turned(plan.row_operand);
 }
 
+/// Sums are added in quads, and a quad of gates must meet a whole one.
+bool can_split(const GemmProblem& p) {
+  return p.groups == 0 && (p.activation != Activation::swiglu || output_columns(p) % 4 == 0);
+}
+
 bool takes_short_way(const GemmProblem& p, const Plan& plan) {
   const Type usual = is_fp8(p.input) ? Type::bf16 : p.input;
   if (plan.variant.parts > 1 || plan.variant.splits > 1 || p.output != usual || p.beta != 0)
     return false;
   if (!plan.is_layer) return p.alpha == 1 && p.scaling == Scaling::none;
-  if (is_fp8(p.input)) return p.activation == Activation::none;
-  return p.activation == Activation::gelu || p.activation == Activation::silu;
+  return layer_has_short_way(plan.math, plan.variant.tile) &&
+         (is_fp8(p.input) ? p.activation == Activation::none : p.activation != Activation::swiglu);
+}
+
+/// That of a 16-bit layer always activates.
+bool takes_short_kernel(const GemmProblem& p, const Plan& plan) {
+  return plan.takes_short_way && !plan.variant.shared_tail &&
+         has_short_kernel(plan.math, plan.variant.tile, plan.is_layer) &&
+         (!plan.is_layer || is_fp8(p.input) || is_smooth(p.activation));
 }
 
 std::int64_t sums_bytes(const Plan& plan, const GemmProblem& problem) {
@@ -109,11 +121,6 @@ int Plan::stage_bytes() const {
   const Tile tile = variant.tile;
   if (!is_16_bit(math) || col_operand.loaded().k_major) return tile.stage_bytes();
   return (tile.rows + static_cast<int>(round_up(tile.cols, panel_side))) * line_bytes;
-}
-
-bool Plan::has_short_kernel() const {
-  return takes_short_way && !variant.shared_tail &&
-         hopper::has_short_kernel(math, variant.tile, is_layer);
 }
 
 std::string Variant::name() const {
@@ -164,11 +171,23 @@ Math math_of(const GemmProblem& problem) {
   }
 }
 
-std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant,
+GemmProblem product_of(GemmProblem problem, const Variant& variant) {
+  if (variant.splits == 1) return problem;
+  problem.alpha = 1;
+  problem.beta = 0;
+  if (problem.scaling != Scaling::block) problem.scaling = Scaling::none;
+  problem.bias = false;
+  problem.activation = Activation::none;
+  return problem;
+}
+
+std::optional<Plan> make_plan(const GemmProblem& whole, const Variant& variant,
                               const Hardware& hardware) {
-  const Math math = math_of(problem);
   // The producers' multicast masks and `Hardware` reach no further.
   if (variant.cluster_rows > 4 || variant.cluster_size() > 8) return std::nullopt;
+  if (variant.splits > 1 && !can_split(whole)) return std::nullopt;
+  const GemmProblem problem = product_of(whole, variant);
+  const Math math = math_of(problem);
   const bool is_layer = !suits_plain_kernels(problem) || !has_kernel(math, variant.tile);
   if ((is_layer && !can_solve_layer(problem, math, variant)) ||
       (is_wide(math) && (variant.swapped || variant.idle_rows > 0)) ||
@@ -188,6 +207,7 @@ std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant
   plan.has_tensor_factor = problem.scaling == Scaling::tensor && matrices_of_b(problem) == 1 &&
                            (!is_layer || is_promoted(math));
   plan.takes_short_way = takes_short_way(problem, plan);
+  plan.takes_short_kernel = takes_short_kernel(problem, plan);
   const bool gated = problem.activation == Activation::swiglu;
   const Matrix rows = variant.swapped ? matrix_b(problem) : matrix_a(problem);
   const Matrix cols = variant.swapped ? matrix_a(problem) : matrix_b(problem);
@@ -213,9 +233,8 @@ std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant
   }
 
   lay_out_workspace(plan, problem);
-  const std::int64_t allowed =
-      plan.row_operand.given.bytes() + plan.col_operand.given.bytes() + spare_workspace;
-  if (std::cmp_greater(plan.workspace_bytes, allowed)) return std::nullopt;
+  if (std::cmp_greater(plan.workspace_bytes, plan.operand_bytes() + spare_workspace))
+    return std::nullopt;
   return plan;
 }
 

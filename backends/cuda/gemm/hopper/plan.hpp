@@ -68,7 +68,8 @@ struct Plan {
   bool needs_aligned_output = false;
   /// Scales by tensor become one factor, in place of a layer's vectors.
   bool has_tensor_factor = false;
-  bool takes_short_way = false;  ///< If the output is aligned. See `Params`.
+  bool takes_short_way = false;     ///< If the output is aligned. See `Params`.
+  bool takes_short_kernel = false;  ///< Likewise. See `Short`.
 
   Matrix partials;  ///< With splits only.
   /// The workspace holds the flags, the sums of helpers or splits or else the groups' tiles, and
@@ -78,8 +79,10 @@ struct Plan {
 
   double estimated_seconds = 0;  ///< Set by `rank_plans`.
 
+  [[nodiscard]] std::int64_t operand_bytes() const {
+    return row_operand.given.bytes() + col_operand.given.bytes();
+  }
   [[nodiscard]] int stage_bytes() const;
-  [[nodiscard]] bool has_short_kernel() const;
 };
 
 /// Deals out the tiles. Nothing if the variant splits or shares where there is nothing to gain.
@@ -103,11 +106,19 @@ bool is_bound_by_memory(const GemmProblem& problem, const Hardware& hardware);
 
 Math math_of(const GemmProblem& problem);
 
-constexpr int bytes_of_sum(Math math) { return math == Math::fp64 ? 8 : 4; }
+constexpr Type sum_type_of(Math math) {
+  if (math == Math::fp64) return Type::fp64;
+  return math == Math::int8 ? Type::int32 : Type::fp32;
+}
+
+constexpr int bytes_of_sum(Math math) { return size_of(sum_type_of(math)); }
+
+/// What is left for the ring's kernel. With splits, the kernel that adds them does the rest.
+GemmProblem product_of(GemmProblem problem, const Variant& variant);
 
 /// Nothing if the variant cannot solve the problem, or would need more workspace than the size of
 /// A and B plus 64 MiB.
-std::optional<Plan> make_plan(const GemmProblem& problem, const Variant& variant,
+std::optional<Plan> make_plan(const GemmProblem& whole, const Variant& variant,
                               const Hardware& hardware);
 
 }  // namespace matdyno::cuda::hopper

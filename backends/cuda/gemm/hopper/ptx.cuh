@@ -4,8 +4,14 @@
 
 #include <cstdint>
 
+#include "backends/gpu/early_start.cuh"
+
 // Named wrappers of the PTX that the kernels use. Shared memory goes by 32-bit address.
 namespace matdyno::cuda::hopper {
+
+using gpu::let_next_kernel_start;
+using gpu::prefetch_line;
+using gpu::wait_for_earlier_kernels;
 
 using Address = std::uint32_t;
 
@@ -67,15 +73,6 @@ __device__ inline void sync_cluster(const Seat& seat) {
     return;
   }
   meet_cluster();
-}
-
-/// Returns when the stream's earlier kernels have ended and their writes are visible.
-__device__ inline void wait_for_earlier_kernels() {
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-}
-
-__device__ inline void let_next_kernel_start() {
-  asm volatile("griddepcontrol.launch_dependents;");
 }
 
 template <int Count>
@@ -182,10 +179,6 @@ __device__ inline std::uint64_t cache_policy(bool evict_first) {
     asm("createpolicy.fractional.L2::evict_unchanged.b64 %0;" : "=l"(policy));
   }
   return policy;
-}
-
-__device__ inline void prefetch_line(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 /// The corner of a box in a tensor map, contiguous dimension first.

@@ -45,6 +45,7 @@ void add_divisions(std::vector<Variant>& variants, Variant variant, const GemmPr
 std::vector<Variant> list_variants(const GemmProblem& problem, const Hardware& hardware) {
   constexpr std::array<std::pair<int, int>, 8> clusters{
       {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}};
+  const Math math = math_of(problem);
   std::vector<Variant> variants;
   const auto add_clusters = [&](Variant variant) {
     const Tile tile = variant.tile;
@@ -70,12 +71,11 @@ std::vector<Variant> list_variants(const GemmProblem& problem, const Hardware& h
       if (tile.form == Form::turned_both && problem.layout == Layout::nt)
         add_clusters({.tile = tile, .swapped = swapped, .turns_cols = true});
     };
-    if (suits_plain_kernels(problem)) {
-      for_each_tile(math_of(problem), add_tile);
-      // Only the layers' kernel finds registers for this one.
-      if (is_promoted(math_of(problem))) add_tile({128, 256});
-    } else {
-      std::ranges::for_each(layer_tiles, add_tile);
+    // A layer that splits k takes the plain kernels, and a plain product may take a layer's.
+    if (problem.groups == 0) for_each_tile(math, add_tile);
+    for (const Tile tile : tiles) {
+      if (is_built_for_layers(math, tile) && (problem.groups > 0 || !has_kernel(math, tile)))
+        add_tile(tile);
     }
   }
   return variants;

@@ -4,6 +4,7 @@
 #include "backends/cuda/gemm/hopper/kernels.hpp"
 #include "backends/cuda/gemm/hopper/ptx.cuh"
 #include "backends/cuda/gemm/hopper/reduce.hpp"
+#include "backends/cuda/gemm/hopper/reduce_ends.cuh"
 #include "backends/cuda/gemm/status.hpp"
 #include "backends/gpu/cuda_launch.hpp"
 #include "backends/gpu/gemm/condition.cuh"
@@ -12,11 +13,6 @@ namespace matdyno::cuda::hopper {
 namespace {
 
 constexpr int block_threads = 128;
-
-template <class Sum>
-struct alignas(4 * sizeof(Sum)) Quad {
-  Sum at[4];
-};
 
 /// A warp takes 32 / teams quads of output. Its teams share the splits, so that all the loads are
 /// in flight at once even when the output is small.
@@ -51,46 +47,20 @@ __device__ Quad<Sum> add_splits(const Sum* next, int stride, int count) {
   return total;
 }
 
-template <class Element, class Sum>
-__device__ void store_quad(const Output& output, Corner corner, const Quad<Sum>& sums) {
-  const auto offset = [&](const Strides& s) {
-    return s.at(corner.layer, corner.outer, corner.inner);
-  };
-  const int count = output.cols - corner.inner;
-  Quad<Element> elements;
-#pragma unroll
-  for (int j = 0; j < 4; ++j) {
-    Sum value = scaled(output, sums.at[j]);
-    if (output.c != nullptr && j < count) {
-      const Element* c = static_cast<const Element*>(output.c) + offset(output.c_strides);
-      value = plus_beta_times(output, value, c[j]);
-    }
-    elements.at[j] = static_cast<Element>(value);
-  }
-  Element* d = static_cast<Element*>(output.d) + offset(output.d_strides);
-  if (count >= 4 && reinterpret_cast<std::uintptr_t>(d) % sizeof(elements) == 0) {
-    *reinterpret_cast<Quad<Element>*>(d) = elements;
-    return;
-  }
-#pragma unroll
-  for (int j = 0; j < 4; ++j) {
-    if (j < count) d[j] = elements.at[j];
-  }
-}
-
-template <class Sum>
+template <class Sum, class End>
 __global__ void __launch_bounds__(block_threads)
-    reduce_splits(Partials partials, Output output, Sharing sharing) {
+    reduce_splits(Partials partials, gpu::TiledLayer layer, Output output, Sharing sharing) {
   let_next_kernel_start();
   if (gpu::is_called_off(partials.wanted)) return;
   const int thread = static_cast<int>((blockIdx.x * block_threads) + threadIdx.x);
   const int team = sharing.team_lanes.quotient(thread % warp_threads);
-  const int quad =
+  const int wanted_quad =
       (thread / warp_threads * sharing.team_lanes.value()) + sharing.team_lanes.remainder(thread);
+  const bool inside = wanted_quad < sharing.quads;
+  const int quad = inside ? wanted_quad : 0;
   const int line = sharing.row_quads.quotient(quad);
-  const Corner corner{4 * sharing.row_quads.remainder(quad), sharing.rows.remainder(line),
-                      sharing.rows.quotient(line)};
-  const bool inside = quad < sharing.quads;
+  const Corner corner{End::column_of(sharing.row_quads.remainder(quad), layer),
+                      sharing.rows.remainder(line), sharing.rows.quotient(line)};
   const int count =
       inside ? sharing.teams.quotient(partials.splits - team + sharing.teams.value() - 1) : 0;
   const Sum* first =
@@ -98,35 +68,41 @@ __global__ void __launch_bounds__(block_threads)
       partials.strides.at((corner.layer * partials.splits) + team, corner.outer, corner.inner);
 
   wait_for_earlier_kernels();
+  const End end(layer, output, corner);
   Quad<Sum> total =
       add_splits(first, static_cast<int>(partials.strides.layer) * sharing.teams.value(), count);
   for (int distance = sharing.team_lanes.value(); distance < warp_threads; distance *= 2) {
 #pragma unroll
     for (Sum& sum : total.at) sum += __shfl_xor_sync(~0U, sum, distance);
   }
-  if (!inside || team > 0) return;
-  with_element<Sum>(output.type,
-                    [&]<class Element>(Element) { store_quad<Element>(output, corner, total); });
+  end.store(total, output, corner, inside && team == 0);
 }
 
-const void* kernel_for(Type output) {
-  if (output == Type::fp64) return reinterpret_cast<const void*>(&reduce_splits<double>);
-  return output == Type::int32 ? reinterpret_cast<const void*>(&reduce_splits<std::uint32_t>)
-                               : reinterpret_cast<const void*>(&reduce_splits<float>);
+template <class Sum>
+const void* kernel_for(bool is_layer) {
+  return reinterpret_cast<const void*>(is_layer ? &reduce_splits<Sum, LayerEnd<Sum>>
+                                                : &reduce_splits<Sum, PlainEnd<Sum>>);
+}
+
+const void* kernel_for(Type sum_type, bool is_layer) {
+  if (sum_type == Type::fp64) return kernel_for<double>(is_layer);
+  return sum_type == Type::int32 ? kernel_for<std::uint32_t>(is_layer)
+                                 : kernel_for<float>(is_layer);
 }
 
 }  // namespace
 
-void load_reduce_kernel(Type output) {
+void load_reduce_kernel(Type sum_type, bool is_layer) {
   // Blocks share an SM only if they agree on how its memory is divided.
-  require_success(
-      cudaFuncSetAttribute(kernel_for(output), cudaFuncAttributePreferredSharedMemoryCarveout,
-                           cudaSharedmemCarveoutMaxShared),
-      "load the kernel that adds up splits");
+  require_success(cudaFuncSetAttribute(kernel_for(sum_type, is_layer),
+                                       cudaFuncAttributePreferredSharedMemoryCarveout,
+                                       cudaSharedmemCarveoutMaxShared),
+                  "load the kernel that adds up splits");
 }
 
-void reduce(const Partials& partials, const Output& output, cudaStream_t stream) {
-  const int row_quads = static_cast<int>(ceil_div(output.cols, 4));
+void reduce(const Partials& partials, const gpu::TiledLayer& layer, const Output& output,
+            cudaStream_t stream) {
+  const int row_quads = static_cast<int>(ceil_div(layer.n, 4));
   const int quads = row_quads * output.rows * partials.batch;
   const int teams = reducing_teams(partials.splits);
   const Sharing sharing{Divisor(warp_threads / teams), Divisor(teams), Divisor(row_quads),
@@ -134,7 +110,7 @@ void reduce(const Partials& partials, const Output& output, cudaStream_t stream)
   const gpu::CudaLaunch launch{.grid = dim3(ceil_div(std::int64_t{quads} * teams, block_threads)),
                                .threads = block_threads,
                                .starts_early = true};
-  launch.run(kernel_for(output.type), stream, partials, output, sharing);
+  launch.run(kernel_for(partials.type, layer.exists), stream, partials, layer, output, sharing);
 }
 
 }  // namespace matdyno::cuda::hopper

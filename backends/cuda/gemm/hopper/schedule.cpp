@@ -28,7 +28,8 @@ double ideal_band(const GemmProblem& p, const Variant& variant, const Schedule& 
   if (variant.cluster_size() == 2) {
     const bool is_one_wave = schedule.whole_tiles <= schedule.workers;
     if (variant.cluster_rows == 2 && is_one_wave) return 1;
-    if (variant.cluster_cols == 2 && (is_one_wave || stays(2 * rows))) return rows;
+    if (variant.cluster_cols == 2 && (is_one_wave || stays(2 * rows)))
+      return std::ceil(rows / (variant.rows() * variant.cluster_rows));
   }
   if (variant.swapped) return square;
   // Memory takes long rows of output faster than patches.

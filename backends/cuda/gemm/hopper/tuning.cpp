@@ -35,8 +35,8 @@ int count_stages(const GemmProblem& problem, const Plan& plan, double stream_byt
     --most;
   if (stream_bytes == 0) {
     // In a shorter ring, SMs stay in step, so that more of their requests to L2 merge.
-    const auto bytes = plan.row_operand.given.bytes() + plan.col_operand.given.bytes();
-    const bool merges = variant.cluster_size() <= 2 && 2.0 * bytes < hardware.l2_bytes &&
+    const bool merges = variant.cluster_size() <= 2 &&
+                        2.0 * plan.operand_bytes() < hardware.l2_bytes &&
                         !is_bound_by_memory(problem, hardware) && !variant.tile.is_wide();
     const double enough = std::max(fewest, std::floor(merging_ring_bytes / plan.stage_bytes()));
     return merges ? std::min(most, static_cast<int>(enough)) : most;
@@ -140,9 +140,8 @@ void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
   if (problem.groups > 0) return;
   plan_prefetch(plan, problem, stream_bytes, hardware);
   // A short launch would spend much of its time waiting for its first k-blocks.
-  const auto bytes =
-      static_cast<double>(plan.row_operand.given.bytes() + plan.col_operand.given.bytes());
-  if (stream_bytes == 0 && 4 * bytes < hardware.l2_bytes && is_bound_by_memory(problem, hardware))
+  if (stream_bytes == 0 && 4.0 * plan.operand_bytes() < hardware.l2_bytes &&
+      is_bound_by_memory(problem, hardware))
     plan.row_operand.prefetch_depth = plan.col_operand.prefetch_depth = 2;
 }
 

@@ -19,16 +19,18 @@ double mma_rate(Type input, int arch) {
   return fp16_rate * 2 / size_of(input);
 }
 
-// Elements that an SM brings in one by one: through registers, or asynchronously.
-constexpr double gathered_per_cycle = 4.91;
-constexpr double copied_per_cycle = 32;
+// Elements that an SM brings in from lines that are not aligned.
+constexpr double gathered_per_cycle = 4.91;  // One by one, through registers.
+constexpr double shifted_per_cycle = 26;     // In vectors, which are shifted there.
+constexpr double copied_per_cycle = 50.5;    // One by one, asynchronously.
+constexpr double fma_gathered_per_cycle = 56.8;
+constexpr double register_copy_latency = 558;
 
 double slow_copy_cycles(const Matrix& matrix, bool k_major, int tile_elements) {
   if (copies_fast(matrix, k_major)) return 0;
-  const double elements_per_cycle =
-      (matrix.element_bytes < 4 ? gathered_per_cycle : copied_per_cycle) /
-      (matrix.k_major == k_major ? 1 : 2);
-  return tile_elements / elements_per_cycle;
+  if (matrix.k_major != k_major) return 2 * tile_elements / gathered_per_cycle;
+  if (matrix.element_bytes == 1) return tile_elements / gathered_per_cycle;
+  return tile_elements / (matrix.element_bytes == 2 ? shifted_per_cycle : copied_per_cycle);
 }
 
 double repacking_cycles(const std::optional<Matrix>& copy, const gpu::Chip& chip) {
@@ -36,12 +38,19 @@ double repacking_cycles(const std::optional<Matrix>& copy, const gpu::Chip& chip
 }
 
 gpu::KernelCost with_slow_copies(gpu::KernelCost cost, const GemmProblem& problem) {
-  if (const auto layout = cost.kernel.layout) {
-    const gpu::Tile& tile = cost.kernel.tile;
-    cost.slow_copy_cycles =
-        slow_copy_cycles(matrix_a(problem), a_is_k_major(*layout), tile.m * tile.k) +
-        slow_copy_cycles(matrix_b(problem), b_is_k_major(*layout), tile.n * tile.k);
-  }
+  const gpu::Tile& tile = cost.kernel.tile;
+  cost.slow_copy_cycles = cost.slow_copy_latency = 0;
+  const auto add = [&](const Matrix& matrix, auto is_k_major, int elements) {
+    if (!cost.kernel.layout) {
+      if (!matrix.has_aligned_lines()) cost.slow_copy_cycles += elements / fma_gathered_per_cycle;
+      return;
+    }
+    const double cycles = slow_copy_cycles(matrix, is_k_major(*cost.kernel.layout), elements);
+    cost.slow_copy_cycles += cycles;
+    if (cycles > 0 && matrix.element_bytes <= 2) cost.slow_copy_latency += register_copy_latency;
+  };
+  add(matrix_a(problem), a_is_k_major, tile.m * tile.k);
+  add(matrix_b(problem), b_is_k_major, tile.n * tile.k);
   return cost;
 }
 
@@ -87,7 +96,8 @@ std::vector<gpu::KernelCost> kernel_costs(const GemmProblem& problem, const Gpu&
     }
   }
   for (const gpu::TiledKernel& kernel : gpu::fma_kernels(problem))
-    costs.push_back({kernel, gpu.chip, fma_rate(problem.input, gpu.arch)});
+    costs.push_back(
+        with_slow_copies({kernel, gpu.chip, fma_rate(problem.input, gpu.arch)}, problem));
   return costs;
 }
 

@@ -14,6 +14,9 @@ struct Gpu {
   int arch = 0;
   int code_arch = 0;  ///< What the kernels that it runs were compiled for, which may be older.
   gpu::Chip chip;
+
+  /// Whether its kernels wait for the one before, and so may be launched early.
+  [[nodiscard]] constexpr bool starts_early() const { return code_arch >= 90; }
 };
 
 /// Turns these families' cycles into the Hopper family's seconds.

@@ -21,11 +21,11 @@ using TinyDouble   = MmaShape< 32,  32,  16, 16,  4,  4>;
 template <class Mma, Layout layout>
 Kernels permuted() {
   if constexpr (sizeof(typename Mma::Element) == 8) {
-    return {mma_kernel_of<Mma, HugeDouble, Rung::permuted, layout>(0.94),
+    return {mma_kernel_of<Mma, HugeDouble, Rung::permuted, layout>(0.96),
             mma_kernel_of<Mma, LargeDouble, Rung::permuted, layout>(0.91),
-            mma_kernel_of<Mma, MediumDouble, Rung::permuted, layout>(0.84),
-            mma_kernel_of<Mma, SmallDouble, Rung::permuted, layout>(0.79),
-            mma_kernel_of<Mma, TinyDouble, Rung::permuted, layout>(0.66)};
+            mma_kernel_of<Mma, MediumDouble, Rung::permuted, layout>(0.85),
+            mma_kernel_of<Mma, SmallDouble, Rung::permuted, layout>(0.93),
+            mma_kernel_of<Mma, TinyDouble, Rung::permuted, layout>(0.6)};
   } else {
     return {mma_kernel_of<Mma, Large, Rung::permuted, layout>(0.72),
             mma_kernel_of<Mma, Small, Rung::permuted, layout>(0.5)};
@@ -68,7 +68,7 @@ Kernels mma_kernels(const GemmProblem& problem) {
     case Type::fp64:
       return permuted_in<Mma<Type::fp64, Type::fp64>>(problem.layout);
     case Type::tf32:
-      return permuted<Mma<Type::tf32, Type::fp32>, Layout::tn>();
+      return permuted_in<Mma<Type::tf32, Type::fp32>>(problem.layout);
     case Type::fp16:
       return problem.accumulator == Type::fp16
                  ? permuted_in<Mma<Type::fp16, Type::fp16>>(problem.layout)

@@ -4,10 +4,10 @@
 #include <cstddef>
 
 #include "backends/cuda/gemm/attribute.hpp"
+#include "backends/cuda/gemm/crowding.hpp"
 #include "backends/cuda/gemm/portable/choice.hpp"
 #include "backends/cuda/gemm/repack.hpp"
 #include "backends/cuda/gemm/status.hpp"
-#include "backends/gpu/cuda_launch.hpp"
 #include "backends/gpu/gemm/fma_kernels.hpp"
 #include "backends/gpu/gemm/tiled_launch.hpp"
 
@@ -23,9 +23,9 @@ const void* symbol_of(const gpu::TiledKernel& kernel) {
 class PortableGemm final : public StandbyGemm {
  public:
   PortableGemm(const GemmProblem& problem, const Choice& choice)
-      : problem_(problem), choice_(choice), can_start_early_(current_gpu().code_arch >= 90) {
-    gpu::allow_shared_bytes(symbol_of(choice.kernel), choice.kernel.dynamic_shared_bytes);
-  }
+      : problem_(problem),
+        choice_(choice),
+        loaded_(load_tiled_kernel(problem, choice, current_gpu())) {}
 
   [[nodiscard]] std::string variant() const override { return choice_.name(); }
 
@@ -35,9 +35,7 @@ class PortableGemm final : public StandbyGemm {
                  cudaStream_t stream) const override {
     const portable::Repacking& repacking = choice_.repacking;
     auto* const room = static_cast<std::byte*>(workspace);
-    const gpu::Condition condition{.word = wanted, .starts_early = can_start_early_};
-    // Blocks that start early crowd on the first free SMs, which slows a small product.
-    const gpu::Condition standby = wanted != nullptr ? condition : gpu::Condition{};
+    const gpu::Condition condition{.word = wanted, .starts_early = loaded_.can_start_early};
     GemmOperands packed = operands;
     if (repacking.a) {
       repack(operands.a, matrix_a(problem_), room, *repacking.a, stream, condition);
@@ -48,14 +46,14 @@ class PortableGemm final : public StandbyGemm {
       repack(operands.b, matrix_b(problem_), copy, *repacking.b, stream, condition);
       packed.b = copy;
     }
-    gpu::launch_tiled(choice_.kernel, repacking.problem, packed, choice_.splits,
-                      room + repacking.bytes(), stream, standby);
+    gpu::launch_tiled(loaded_.kernel, repacking.problem, packed, choice_.splits,
+                      room + repacking.bytes(), stream, loaded_.condition(wanted));
   }
 
  private:
   GemmProblem problem_;
   Choice choice_;
-  bool can_start_early_;
+  LoadedKernel loaded_;
 };
 
 }  // namespace

@@ -21,12 +21,13 @@ struct SharedTile {
   static constexpr bool k_major = k_major_;
   static constexpr int size = sizeof(Element);
   static constexpr int depth = line_bytes / size;
-  static_assert(k_major || size == 2 || size == 8,
-                "ldmatrix transposes only 16-bit elements, and only doubles are read one by one");
+  /// ldmatrix takes no doubles, and transposes only 16-bit elements.
+  static constexpr bool is_read_by_elements = size == 8 || (size == 4 && !k_major);
+  static_assert(k_major || size > 1);
 
   static constexpr std::uint32_t offset(unsigned row, unsigned k) {
-    // ldmatrix reads 16 bytes from each of 8 lines, and half a warp 32 bytes of doubles from 4.
-    constexpr unsigned period = size == 8 ? 4 : 8;
+    // ldmatrix reads 16 bytes from each of 8 lines, and plain loads 32 bytes from each of 4.
+    constexpr unsigned period = is_read_by_elements ? 4 : 8;
     const unsigned line = k_major ? row : row / depth * depth + k;
     const unsigned place = (k_major ? k : row % depth) * size;
     return line * line_bytes + (permuted ? place ^ line % period * (line_bytes / period) : place);
@@ -59,10 +60,10 @@ class FragmentReader {
         return Tile::move(tile + own_, 16 * i + row_of(quarter),
                           step * Operand::depth + k_of(quarter));
       };
-      if constexpr (Tile::size == 8) {
+      if constexpr (Tile::is_read_by_elements) {
 #pragma unroll
         for (int quarter = 0; quarter < 4; ++quarter) {
-          fragments[i].at[quarter] = shared_at<double>(address(quarter));
+          fragments[i].at[quarter] = shared_at<typename Operand::Register>(address(quarter));
         }
       } else {
         load_matrices<!Tile::k_major>(fragments[i].at, address(0));
@@ -81,7 +82,7 @@ class FragmentReader {
 
   __device__ static std::uint32_t lane_offset(unsigned first_row) {
     const unsigned lane = threadIdx.x % 32;
-    if (Tile::size == 8) return Tile::offset(first_row + lane / 4, lane % 4);
+    if (Tile::is_read_by_elements) return Tile::offset(first_row + lane / 4, lane % 4);
     const unsigned row = first_row + row_of(lane / 8);
     const unsigned k = k_of(lane / 8);
     return Tile::k_major ? Tile::offset(row + lane % 8, k) : Tile::offset(row, k + lane % 8);

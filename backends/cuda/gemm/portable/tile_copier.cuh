@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "backends/cuda/gemm/portable/shared_tile.cuh"
+#include "backends/cuda/gemm/unaligned.cuh"
+#include "backends/gpu/early_start.cuh"
 #include "backends/gpu/gemm/block_work.cuh"
 
 namespace matdyno::cuda::portable {
@@ -24,7 +27,7 @@ class TileCopier {
     const int k = own_k(threadIdx.x);
     // Rows that end in the middle of a chunk may end the allocation, in the last k's line.
     const bool ragged = !Tile::k_major && rows_left % chunk != 0;
-    const bool by_chunks = operand.aligned && operand.k_major == Tile::k_major;
+    const bool by_chunks = operand.aligned && !transposes();
     careful_from_ = keep_in_register(!by_chunks ? INT32_MAX : ragged ? depth : depth - 1);
     rows_below_ = keep_in_register(rows_left - row);
     own_ = keep_in_register(Tile::offset(row, k));
@@ -60,11 +63,12 @@ class TileCopier {
   __device__ void copy_carefully(std::uint32_t tile, int k_left) const {
     if (k_left > careful_from_) return;
     if constexpr (!asynchronous || Tile::size < 4) {
-      gather_chunks(tile, k_left);
-    } else if (Tile::k_major && (Tile::size == 8 || operand_.k_major)) {
-      copy_one_by_one<true>(tile, k_left);
+      // So far from the end of k, what lies just past a chunk still belongs to the operand.
+      // Kernels of 8-bit types have no registers for that.
+      const bool shifts = Tile::size == 2 && !transposes() && k_left >= depth + 2 * chunk;
+      shifts ? shift_chunks(tile, k_left) : gather_chunks(tile, k_left);
     } else {
-      copy_one_by_one<false>(tile, k_left);
+      copy_one_by_one(tile, k_left);
     }
   }
 
@@ -88,9 +92,14 @@ class TileCopier {
     return static_cast<int>(Tile::k_major ? thread * chunk % depth : thread * chunk / Tile::rows);
   }
 
-  /// In global memory. Only a k-major tile is ever filled from an operand of the other kind.
+  /// Tiles of bytes, and those of the ladder's lower rungs, are k-major in any layout.
+  [[nodiscard]] __device__ bool transposes() const {
+    return Tile::k_major && Tile::size <= 2 && !operand_.k_major;
+  }
+
+  /// In global memory.
   [[nodiscard]] __device__ std::int64_t distance(int row, int k) const {
-    const bool k_major = Tile::k_major && operand_.k_major;
+    const bool k_major = Tile::k_major && !transposes();
     return k_major ? gpu::wide(row, operand_.ld) + k : gpu::wide(k, operand_.ld) + row;
   }
 
@@ -98,9 +107,30 @@ class TileCopier {
     return Tile::move(tile + own_, pass * pass_rows, pass * pass_k);
   }
 
+  /// The loads pass through registers, so L2 is asked early for those of a later tile.
+  __device__ void shift_chunks(std::uint32_t tile, int k_left) const {
+    constexpr int at_once = std::min(passes, 4);
+    constexpr int ahead = 2 * depth;
+#pragma unroll 1
+    for (int first = 0; first < passes; first += at_once) {
+      UnalignedVector loaded[at_once];
+#pragma unroll
+      for (int i = 0; i < at_once; ++i) {
+        const int pass = first + i;
+        if (pass * pass_rows >= rows_below_) continue;
+        const Element* from = next_ + distance(pass * pass_rows, pass * pass_k);
+        loaded[i] = UnalignedVector(from);
+        if (k_left >= ahead + depth) gpu::prefetch_line(from + distance(0, ahead));
+      }
+#pragma unroll
+      for (int i = 0; i < at_once; ++i)
+        shared_at<uint4>(target(tile, first + i)) = loaded[i].shifted();
+    }
+  }
+
   __device__ void gather_chunks(std::uint32_t tile, int k_left) const {
     const int k_beyond = k_left - own_k(keep_in_register(threadIdx.x));
-    const int step = Tile::k_major && !operand_.k_major ? operand_.ld : 1;
+    const int step = transposes() ? operand_.ld : 1;
 #pragma unroll 1
     for (int pass = 0; pass < passes; ++pass) {
       const int rows = rows_below_ - pass * pass_rows;
@@ -115,22 +145,20 @@ class TileCopier {
     }
   }
 
-  /// Neighbouring lanes take neighbours in global memory, whose lines run along k if `k_major`.
-  template <bool k_major>
+  /// Neighbouring lanes take neighbours in global memory.
   __device__ void copy_one_by_one(std::uint32_t tile, int k_left) const {
-    // More lanes along a line that is being transposed would meet in more banks.
-    constexpr int across = k_major == Tile::k_major ? depth : 16;
-    constexpr int down = threads / across;
+    constexpr bool k_major = Tile::k_major;
+    constexpr int down = threads / depth;
     const unsigned thread = keep_in_register(threadIdx.x);
-    const auto row = static_cast<int>(k_major ? thread / across : thread % across);
-    const auto k = static_cast<int>(k_major ? thread % across : thread / across);
+    const auto row = static_cast<int>(k_major ? thread / depth : thread % depth);
+    const auto k = static_cast<int>(k_major ? thread % depth : thread / depth);
     const int rows = rows_below_ + own_row(thread) - row;
     const std::uint32_t own = tile + Tile::offset(row, k);
     const Element* from = next_ + distance(row - own_row(thread), k - own_k(thread));
 #pragma unroll
     for (int line = 0; line < (k_major ? Tile::rows : depth); line += down) {
 #pragma unroll
-      for (int place = 0; place < (k_major ? depth : Tile::rows); place += across) {
+      for (int place = 0; place < (k_major ? depth : Tile::rows); place += depth) {
         const int more_rows = k_major ? line : place;
         const int more_k = k_major ? place : line;
         copy_element_async(Tile::move(own, more_rows, more_k), from + place,

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "backends/cuda/gemm/crowding.hpp"
 #include "backends/cuda/gemm/streaming/cost_model.hpp"
 
 namespace matdyno::cuda::small {
@@ -19,7 +20,6 @@ constexpr std::int64_t most_k = 2048;
 constexpr std::array<std::pair<int, int>, 4> largest_tiles{
     {{128, 64}, {64, 64}, {32, 64}, {32, 32}}};
 constexpr std::array matrix_counts{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128};
-constexpr int reserved_bytes = 1024;  // Of shared memory, by the system for each block.
 
 // Instructions of a warp, counted in the code for sm_90 and then fitted to timings.
 constexpr double block_instructions = 160;
@@ -71,7 +71,7 @@ class Work {
 };
 
 int blocks_by_shared_memory(int bytes, const gpu::Chip& chip) {
-  return (chip.shared_bytes + reserved_bytes) / (bytes + reserved_bytes);
+  return (chip.shared_bytes + reserved_shared_bytes) / (bytes + reserved_shared_bytes);
 }
 
 double estimate_cycles(const GemmProblem& p, const streaming::Launch<Args>& launch,

@@ -1,7 +1,9 @@
 #include "backends/cuda/gemm/streaming/gemm.hpp"
 
+#include <algorithm>
 #include <type_traits>
 
+#include "backends/cuda/gemm/crowding.hpp"
 #include "backends/cuda/gemm/portable/portable_gemm.hpp"
 #include "backends/gpu/cuda_launch.hpp"
 #include "backends/gpu/gemm/tiled_launch.hpp"
@@ -17,13 +19,16 @@ class StreamingGemm final : public StandbyGemm {
         plan_(plan),
         kernel_(reinterpret_cast<const void*>(kernel_of(problem, plan))) {
     const portable::Gpu gpu = current_gpu();
-    starts_early_ = gpu.code_arch >= 90;
+    starts_early_ = gpu.starts_early();
     // The limit belongs to the kernel, which plans that need different amounts share.
     gpu::allow_shared_bytes(kernel_,
                             std::is_same_v<Plan, small::Plan> ? gpu.chip.shared_bytes : 48 << 10);
-    if constexpr (is_deep) {
-      gpu::allow_shared_bytes(reinterpret_cast<const void*>(plan.kernel.entry),
-                              plan.kernel.dynamic_shared_bytes);
+    if constexpr (is_deep) tiled_ = load_tiled_kernel(problem, plan, gpu);
+    if constexpr (std::is_same_v<Plan, small::Plan>) {
+      const int resident =
+          small::resident_blocks(problem.input) * small::most_threads / plan.threads;
+      least_shared_bytes_ =
+          shared_bytes_against_crowding(launch_of(problem, plan, {}).blocks, resident, gpu);
     }
   }
 
@@ -34,14 +39,14 @@ class StreamingGemm final : public StandbyGemm {
   void launch_if(const std::uint32_t* wanted, const GemmOperands& operands, void* workspace,
                  cudaStream_t stream) const override {
     if constexpr (is_deep) {
-      gpu::launch_tiled_parts(plan_.kernel, problem_, operands, plan_.splits, workspace, stream,
-                              {.word = wanted, .starts_early = wanted != nullptr && starts_early_});
+      gpu::launch_tiled_parts(tiled_.kernel, problem_, operands, plan_.splits, workspace, stream,
+                              tiled_.condition(wanted));
     }
     auto work = launch_of(problem_, plan_, operands, workspace);
     work.args.wanted = wanted;
     const gpu::CudaLaunch launch{.grid = dim3(work.blocks),
                                  .threads = dim3(work.threads),
-                                 .shared_bytes = work.shared_bytes,
+                                 .shared_bytes = std::max(work.shared_bytes, least_shared_bytes_),
                                  .starts_early = starts_early_};
     launch.run(kernel_, stream, work.args);
   }
@@ -53,6 +58,8 @@ class StreamingGemm final : public StandbyGemm {
   Plan plan_;
   const void* kernel_;
   bool starts_early_ = false;
+  int least_shared_bytes_ = 0;
+  LoadedKernel tiled_;  ///< The first kernel of a deep plan.
 };
 
 }  // namespace

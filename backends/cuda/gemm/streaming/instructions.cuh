@@ -5,11 +5,13 @@
 
 #include "backends/cuda/gemm/portable/mma.cuh"
 #include "backends/cuda/gemm/streaming/chunk.hpp"
+#include "backends/gpu/early_start.cuh"
 
 // All that the kernels in `small`, `vectors` and `deep` ask of the GPU, every access to memory
 // included. The tests put another file in its place to run them on the host.
 namespace matdyno::cuda::streaming {
 
+using gpu::follow_earlier_kernels;
 using gpu::widen;
 using portable::commit_copies;
 using portable::copy_element_async;
@@ -24,12 +26,6 @@ using portable::wait_for_copies;
 __device__ inline std::uint32_t shared_start() {
   extern __shared__ __align__(128) unsigned char dynamic_shared[];
   return portable::shared_address(dynamic_shared);
-}
-
-/// A launch may begin early, so this comes before any access to global memory.
-__device__ inline void follow_earlier_kernels() {
-  if constexpr (portable::compiled_arch >= 90)
-    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 }
 
 template <class T>

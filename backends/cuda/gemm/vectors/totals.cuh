@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "backends/cuda/gemm/vectors/step.cuh"
+#include "backends/gpu/arrival.cuh"
 
 namespace matdyno::cuda::vectors {
 
@@ -32,12 +33,7 @@ class Totals {
   __device__ bool join(const Args& args, unsigned tile, unsigned split) {
     Real* const parts = static_cast<Real*>(args.parts) + tile * args.splits * shape.outputs();
     for_each([&](int i, int output) { write(parts + split * shape.outputs() + output, at_[i]); });
-    __threadfence();
-    __syncthreads();
-    const unsigned last = args.splits - 1;
-    if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(args.arrivals + tile, last) == last))
-      return false;
-    __threadfence();
+    if (!gpu::arrives_last(args.arrivals + tile, args.splits, threadIdx.x == 0)) return false;
     add_up(static_cast<int>(args.splits), [&](int part, int output) {
       return read_from_l2(parts + part * shape.outputs() + output);
     });

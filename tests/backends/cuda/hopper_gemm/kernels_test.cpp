@@ -68,7 +68,7 @@ TEST_P(HopperGemm, TheShortKernelOverSeveralWaves) {
     p.fast_accumulation = is_fp8(p.input) && b_is_k_major(layout);
     Kernels kernels;
     for (const hopper::Plan& plan : hopper::rank_plans(p, few_sms)) {
-      if (plan.has_short_kernel()) kernels.push_back(hopper::make_gemm(p, plan));
+      if (plan.takes_short_kernel) kernels.push_back(hopper::make_gemm(p, plan));
     }
     if (kernels.empty()) GTEST_SKIP() << "these types have no such kernel";
     expect_exact(p, kernels);

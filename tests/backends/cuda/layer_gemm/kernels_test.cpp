@@ -11,6 +11,7 @@
 #include "backends/cuda/gemm/hopper/cost_model.hpp"
 #include "backends/cuda/gemm/hopper/hopper_gemm.hpp"
 #include "backends/cuda/gemm/portable/portable_gemm.hpp"
+#include "backends/cuda/gemm/ranking.hpp"
 #include "ops/gemm/problem/layer.hpp"
 #include "tests/backends/cuda/hopper_gemm/hardware.hpp"
 #include "tests/backends/cuda/portable_gemm/exact.hpp"
@@ -148,23 +149,24 @@ std::vector<GroupRows> deals_of(const GemmProblem& p) {
   return deals;
 }
 
-/// The portable kernels and, on Hopper, a seeded pick for each tile and way to divide the work.
+/// The other families and, on Hopper, a seeded pick for each tile and way to divide the work.
 Kernels assorted_kernels(const GemmProblem& p) {
   Kernels kernels;
-  for (const cuda::portable::Choice& choice : rank_choices(p, cuda::current_gpu()))
-    kernels.push_back(cuda::make_gemm(p, choice));
+  for (const cuda::RankedPlan& ranked :
+       cuda::rank_variants(p, cuda::current_gpu(), hopper::current_hardware(), 1))
+    kernels.push_back(cuda::make_native(p, ranked));
   if (!hopper::current_hardware()) return kernels;
   std::vector<hopper::Plan> plans = hopper::rank_plans(p, few_sms);
-  // So few SMs have no room for many parts.
-  std::ranges::copy_if(hopper::rank_plans(p, hopper::current_hardware().value()),
-                       std::back_inserter(plans),
-                       [](const hopper::Plan& plan) { return plan.variant.parts > 1; });
+  // So few SMs have no room for many parts or splits.
+  std::ranges::copy_if(
+      hopper::rank_plans(p, hopper::current_hardware().value()), std::back_inserter(plans),
+      [](const hopper::Plan& plan) { return plan.variant.parts > 1 || plan.variant.splits > 1; });
   std::ranges::shuffle(plans, std::mt19937(p.k));
-  std::set<std::tuple<int, int, bool, bool, bool, bool>> seen;
+  std::set<std::tuple<int, int, bool, bool, bool, bool, bool>> seen;
   for (const hopper::Plan& plan : plans) {
     const hopper::Variant& v = plan.variant;
     if (seen.emplace(v.tile.rows, v.tile.cols, v.swapped, v.shared_tail, v.cluster_rows > 1,
-                     v.parts > 1)
+                     v.parts > 1, v.splits > 1)
             .second) {
       kernels.push_back(hopper::make_gemm(p, plan));
     }
@@ -186,6 +188,7 @@ void expect_right(const GemmProblem& p) {
   for (const GroupRows& deal : deals_of(p)) {
     const DeviceArray groups(bytes_of(deal));
     const auto expected = host.result(deal);
+    Bytes judged;
     for (std::size_t i = 0; i < kernels.size(); ++i) {
       d.write(blank);
       kernels[i]->launch(
@@ -193,7 +196,11 @@ void expect_right(const GemmProblem& p) {
            static_cast<const float*>(scale_b.data()), bias.data(),
            static_cast<const std::int32_t*>(groups.data())},
           workspaces[i].data(), nullptr);
-      const std::vector<double> got = decoded(d.read(), p.output);
+      Bytes written = d.read();
+      // Most kernels give the same bits, and judging takes longer than running.
+      if (written == judged) continue;
+      judged = std::move(written);
+      const std::vector<double> got = decoded(judged, p.output);
       const auto [value, element] =
           std::ranges::mismatch(got, expected, [](double x, const HostLayer::Element& y) {
             return std::isnan(y.value) ? std::isnan(x) : std::abs(x - y.value) <= y.allowed;
@@ -232,7 +239,9 @@ TEST_P(LayerGemm, CommonLayersOverSeveralWaves) {
     Scaling scaling;
     Activation activation;
   };
-  constexpr std::array<Kind, 6> kinds{{{Type::bf16, Scaling::none, Activation::gelu},
+  constexpr std::array<Kind, 8> kinds{{{Type::bf16, Scaling::none, Activation::gelu},
+                                       {Type::bf16, Scaling::none, Activation::none},
+                                       {Type::fp16, Scaling::none, Activation::relu},
                                        {Type::fp16, Scaling::none, Activation::silu},
                                        {Type::e4m3, Scaling::block, Activation::none},
                                        {Type::e4m3, Scaling::block, Activation::swiglu},
@@ -245,13 +254,22 @@ TEST_P(LayerGemm, CommonLayersOverSeveralWaves) {
   p.scaling = kind.scaling;
   p.activation = kind.activation;
   p.bias = !is_fp8(p.input) || grouped;
+  p.fast_accumulation = kind.scaling == Scaling::row && grouped;
   p.ldc = p.ldd = output_columns(p);
   p.groups = grouped ? 3 : 0;
   p.stride_b = p.n * p.k;
   expect_right(p);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, LayerGemm, ::testing::Range(0, 12));
+// Lanes of the second kernel share so many splits.
+TEST_P(LayerGemm, DeepLayers) {
+  for (int seed = 1000 + (4 * GetParam()); seed < 1004 + (4 * GetParam()); ++seed) {
+    SCOPED_TRACE(seed);
+    expect_right(random_layer(seed, 40, 6144));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, LayerGemm, ::testing::Range(0, 16));
 
 }  // namespace
 }  // namespace matdyno::testing

@@ -20,7 +20,7 @@ TEST(LayerPlans, FitIntoSharedMemory) {
       const hopper::Variant& variant = plan.variant;
       SCOPED_TRACE(variant.name());
       ASSERT_GE(plan.tuning.stages, 3);
-      ASSERT_LE(room_of(p, plan, plan.tuning.stages).end, plan.shared_bytes);
+      ASSERT_LE(room_of(product_of(p, variant), plan, plan.tuning.stages).end, plan.shared_bytes);
       ASSERT_LE(plan.shared_bytes,
                 variant.lean ? hopper::lean_shared_bytes : hopper::max_shared_bytes);
       ++checked;
@@ -54,6 +54,28 @@ TEST(LayerPlans, TakeOneTensorFactorOnlyForOneMatrix) {
   EXPECT_TRUE(has_factor(one));
   EXPECT_FALSE(has_factor(batch));
   EXPECT_FALSE(has_factor(groups));
+}
+
+TEST(LayerPlans, SplitADeepKAndLeaveTheLayerToTheSecondKernel) {
+  GemmProblem p = make_gemm_problem(Type::bf16, 128, 192, 100'000);
+  p.bias = true;
+  p.activation = Activation::gelu;
+  const hopper::Plan plan = hopper::rank_plans(p, h100).at(0);
+  EXPECT_GE(plan.variant.splits, 8);
+  EXPECT_FALSE(plan.is_layer);
+  EXPECT_TRUE(is_plain(product_of(p, plan.variant)));
+}
+
+TEST(LayerPlans, SplitNeitherGroupsNorHalvesThatCutAQuad) {
+  const auto splits = [](std::int64_t n, std::int64_t groups) {
+    GemmProblem p = make_gemm_problem(Type::bf16, 64, n, 8192);
+    p.activation = Activation::swiglu;
+    p.groups = groups;
+    return hopper::make_plan(p, {.tile = {128, 128}, .splits = 4}, h100).has_value();
+  };
+  EXPECT_TRUE(splits(136, 0));
+  EXPECT_FALSE(splits(132, 0));
+  EXPECT_FALSE(splits(136, 2));
 }
 
 TEST(LayerPlans, HaveRoomForTheTilesOfAnyDeal) {

@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <set>
 
+#include "backends/cuda/gemm/crowding.hpp"
 #include "tests/backends/cuda/hopper_gemm/hardware.hpp"
 #include "tests/backends/cuda/portable_gemm/types.hpp"
 
@@ -12,6 +14,7 @@ namespace {
 
 using cuda::RankedPlan;
 using cuda::portable::Gpu;
+using ::testing::AllOf;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -41,6 +44,27 @@ TEST(GemmRanking, EachFamilyWinsItsCornerAndNoneTheMiddle) {
   EXPECT_THAT(winner(int8, 128, 128, 200000, Layout::nt), HasSubstr("-turn2"));
   EXPECT_THAT(winner(bf16, 512, 512, 256, Layout::tn, 64), StartsWith("wgmma-"));
   EXPECT_THAT(winner(fp32, 2048, 2048, 2048), StartsWith("ring-fma-"));
+}
+
+TEST(GemmRanking, OnlyOutputAsWideAsTheSumsEndsInAPass) {
+  const auto variants_of = [](Type type) {
+    GemmProblem p = make_gemm_problem(type, 1, 8192, 8192);
+    p.bias = true;
+    return cuda::rank_variants(p, hopper, testing::h100);
+  };
+  EXPECT_THAT(variants_of(Type::fp32).front().name,
+              AllOf(StartsWith("vectors-1"), EndsWith("-pass")));
+  EXPECT_TRUE(std::ranges::none_of(variants_of(Type::bf16), &RankedPlan::ends_in_pass));
+}
+
+TEST(Crowding, LeavesAnSmRoomForItsShareAndNoMore) {
+  constexpr int of_sm = hopper.chip.shared_bytes + cuda::reserved_shared_bytes;
+  for (int share = 1; share < 16; ++share) {
+    const int bytes = cuda::shared_bytes_against_crowding((132 * share) - 5, 16, hopper);
+    EXPECT_EQ(of_sm / (round_up(bytes, 128) + cuda::reserved_shared_bytes), share);
+  }
+  EXPECT_EQ(cuda::shared_bytes_against_crowding(132 * 16, 16, hopper), 0);
+  EXPECT_EQ(cuda::shared_bytes_against_crowding(100, 16, ada), 0);
 }
 
 void expect_sound(const GemmProblem& p, const Gpu& gpu) {

@@ -18,8 +18,7 @@ class LayerEpilogue : public Epilogue<C, true> {
   static constexpr bool may_be_late = C::defers_output && C::has_16_bit_output && C::cols == 256;
 
  public:
-  static constexpr bool has_short_way =
-      (is_16_bit(C::math) && may_be_late) || (is_fp8(C::math) && stages_whole);
+  static constexpr bool has_short_way = layer_has_short_way(C::math, C::tile);
 
   __device__ LayerEpilogue(const LayerParams& params, Address shared, int warp, int lane)
       : Base(params, shared, warp, lane), layer_(params), handover_(shared, warp) {}
@@ -54,9 +53,14 @@ class LayerEpilogue : public Epilogue<C, true> {
     if constexpr (stages_whole) {
       this->template hold<typename Base::Usual>(sums, false);
       stage_whole(share.last);
-    } else {
+    } else if (is_fp8(C::math) || !activates_quickly()) {
+      if (!is_fp8(C::math) && layer_.activation == Activation::relu) rectify(sums);
+      Base::take_shortly(sums, share.corner);
+    } else if constexpr (may_be_late) {
       activate_smoothly<0, C::sum_count / 2>(sums, layer_, true);
       hold_halves(sums);
+    } else {
+      activate_and_store(sums);
     }
   }
 
@@ -97,9 +101,28 @@ class LayerEpilogue : public Epilogue<C, true> {
       this->template send<2>(buffer_of(chunk), Base::narrow_start(chunk));
   }
 
-  [[nodiscard]] __device__ bool is_late() const {
-    return may_be_late && (C::is_short || layer_.activates_late);
+  /// Each chunk leaves while the next is activated.
+  __device__ void activate_and_store(const C::Sums& sums) {
+    const auto activated = [&](int i) { return quickly_gated(sums[i], halved(layer_.sigmoid)); };
+    std::uint32_t words[C::sum_count / 2];
+#pragma unroll
+    for (int chunk = 0; chunk < Base::narrow_chunks; ++chunk) {
+      const int start = Base::narrow_start(chunk);
+#pragma unroll
+      for (int i = chunk * chunk_sums / 2; i < (start / 4) + (chunk_sums / 2); ++i)
+        words[i] = round_pair<typename Base::Usual>(activated(2 * i), activated((2 * i) + 1));
+      const Address buffer = this->free_buffer();
+      this->stage_rounded(&words[start / 4], buffer);
+      this->template send<2>(buffer, start);
+    }
+    this->hold_nothing();
   }
+
+  [[nodiscard]] __device__ bool activates_quickly() const {
+    return C::is_short || layer_.activates_quickly;
+  }
+
+  [[nodiscard]] __device__ bool is_late() const { return may_be_late && activates_quickly(); }
 
   /// Rounds and stages one chunk, of which `value(i)` gives each sum.
   template <class Value>

@@ -34,9 +34,8 @@ void add_layer(LayerParams& params, const GemmProblem& problem, const Plan& plan
   params.bias_of_rows = variant.swapped;
   params.activation = problem.activation;
   params.sigmoid = sigmoid_of<float>(problem.activation);
-  params.activates_late =
-      params.output_is_aligned && size_of(problem.output) == 2 &&
-      (problem.activation == Activation::gelu || problem.activation == Activation::silu);
+  params.activates_quickly =
+      params.output_is_aligned && size_of(problem.output) == 2 && is_smooth(problem.activation);
   params.alpha = static_cast<float>(problem.alpha);
   params.output.alpha = scale_bits(1, problem.output);
   params.bias = problem.bias ? operands.bias : nullptr;

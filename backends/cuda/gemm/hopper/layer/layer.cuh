@@ -27,8 +27,8 @@ struct LayerConfig : Config<M, Rows, Cols, false> {
   static constexpr int chunk_buffers = layer_chunk_buffers(M, {Rows, Cols});
   static constexpr int stages_offset = layer_stages_offset(M, {Rows, Cols});
   static constexpr int threads = layer_threads(M, {Rows, Cols});
-  static constexpr int producer_registers = 40;
-  static constexpr int consumer_registers = 232;
+  static constexpr int producer_registers = Rows > 128 ? 32 : 40;
+  static constexpr int consumer_registers = Rows > 128 ? 160 : 232;
   static constexpr int blocks_per_sm = layer_can_be_lean({Rows, Cols}) ? 2 : 1;
 };
 
@@ -61,10 +61,13 @@ class Layer {
     const bool by_block = is_promoted(C::math) && params.room.block_scales != 0;
     if (!by_block && !vectors.exist()) return;
     const int lane = static_cast<int>(unhoisted_lane());
-    wait_for_earlier_kernels();
     for (int turn = seat.worker, step = 1;; step = -step) {
       const LayerWork work = params.work(seat.worker, turn, seat.part);
       const Patch patch = patch_of(params, seat, work);
+      if (turn == seat.worker) {
+        prefetch_vectors<C>(params, work, patch, lane);
+        wait_for_earlier_kernels();
+      }
       if constexpr (is_promoted(C::math)) {
         if (by_block) load_block_scales<C>(params, work, patch, step, ring, {params, shared}, lane);
       }
@@ -127,10 +130,10 @@ class Layer {
 
 template <Math M, std::size_t Index = 0>
 const void* search_layer_tiles(Tile tile) {
-  if constexpr (Index == layer_tiles.size()) {
+  if constexpr (Index == tiles.size()) {
     return nullptr;
   } else {
-    constexpr Tile built = layer_tiles[Index];
+    constexpr Tile built = tiles[Index];
     if constexpr (is_built_for_layers(M, built)) {
       using C = LayerConfig<M, built.rows, built.cols>;
       if (tile == built) return reinterpret_cast<const void*>(&ring_gemm<C, Layer<C>, LayerSlice>);

@@ -31,8 +31,8 @@ struct LayerParams : Params {
   bool bias_of_rows = false;    ///< As in a swapped product.
   Activation activation = Activation::none;
   Sigmoid<float> sigmoid;
-  bool activates_late = false;  ///< See `LayerEpilogue`.
-  float alpha = 1;              ///< `output.alpha` is one.
+  bool activates_quickly = false;  ///< By GELU or SiLU, into aligned 16-bit output.
+  float alpha = 1;                 ///< `output.alpha` is one.
   const void* bias = nullptr;
   int n = 0;
   GroupTiles groups;

@@ -17,7 +17,8 @@ bool has_aligned_output(const GemmProblem& p) {
 }
 
 bool can_group(const Variant& variant) {
-  return !variant.swapped && !variant.shared_tail && variant.parts == 1 && variant.idle_rows == 0 &&
+  return is_common_layer_tile(variant.tile) && !variant.swapped && !variant.shared_tail &&
+         variant.parts == 1 && variant.idle_rows == 0 &&
          variant.cluster_rows <= (variant.tile.rows == 64 ? 1 : 2);
 }
 
@@ -25,7 +26,7 @@ bool can_group(const Variant& variant) {
 
 bool can_solve_layer(const GemmProblem& problem, Math math, const Variant& variant) {
   const Tile tile = variant.tile;
-  if (!is_built_for_layers(math, tile) || is_integer(problem.output) || variant.splits > 1 ||
+  if (!is_built_for_layers(math, tile) || is_integer(problem.output) ||
       (variant.lean && !layer_can_be_lean(tile)) || (variant.swapped && !is_narrow(tile))) {
     return false;
   }

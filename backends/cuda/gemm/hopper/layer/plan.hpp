@@ -18,6 +18,10 @@ constexpr bool suits_plain_kernels(GemmProblem problem) {
   return is_plain(problem);
 }
 
+constexpr bool is_smooth(Activation activation) {
+  return activation == Activation::gelu || activation == Activation::silu;
+}
+
 /// Only output that goes out in whole vectors meets C before the activation.
 constexpr bool needs_aligned_output(const GemmProblem& problem) {
   return problem.beta != 0 && problem.activation != Activation::none;

@@ -5,22 +5,31 @@
 
 #include "backends/cuda/gemm/hopper/tile.hpp"
 
-// Layers have kernels of their own, in fewer tiles, so that plain products pay nothing for them.
+// Layers have kernels of their own, so that plain products pay nothing for them.
 namespace matdyno::cuda::hopper {
 
+/// Groups take no others.
 // clang-format off
-inline constexpr auto layer_tiles = std::to_array<Tile>({
+inline constexpr auto common_layer_tiles = std::to_array<Tile>({
     {128, 256}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 32}, {128, 16}, {64, 128}, {64, 112}, {64, 64}, {64, 32}, {64, 16}});
 // clang-format on
 
+constexpr bool is_common_layer_tile(Tile tile) {
+  return std::ranges::find(common_layer_tiles, tile) != common_layer_tiles.end();
+}
+
 constexpr bool is_built_for_layers(Math math, Tile tile) {
-  if (std::ranges::find(layer_tiles, tile) == layer_tiles.end()) return false;
+  if (std::ranges::find(tiles, tile) == tiles.end()) return false;
   switch (math) {
     case Math::e4m3_promoted:
-      return (tile.cols % 64 == 0 || is_narrow(tile)) && tile != Tile{64, 128};
+      return is_common_layer_tile(tile) && (tile.cols % 64 == 0 || is_narrow(tile)) &&
+             tile != Tile{64, 128};
     case Math::bf16:
     case Math::fp16:
-      return tile != Tile{64, 16};
+      // 240 columns would run out of registers.
+      return tile.cols % 16 == 0 && tile.cols != 240;
+    case Math::tf32:
+      return is_common_layer_tile(tile);
     case Math::e4m3:
     case Math::int8:
       return is_main_tile(math, tile);
@@ -43,6 +52,12 @@ constexpr int scale_run(Tile tile) { return is_narrow(tile) ? 1 : tile.cols == 2
 /// With its further warp, two blocks of the largest lean tiles would run out of registers.
 constexpr bool layer_can_be_lean(Tile tile) {
   return tile.can_be_lean() && tile.rows * tile.cols <= 64 * 64;
+}
+
+/// See `Params::takes_short_way`. Narrow tiles are mostly swapped, and with it the widest tile of
+/// unpromoted fp8 would spill.
+constexpr bool layer_has_short_way(Math math, Tile tile) {
+  return is_16_bit(math) || (is_fp8(math) && is_promoted(math) && !is_narrow(tile));
 }
 
 /// See `Handover`.

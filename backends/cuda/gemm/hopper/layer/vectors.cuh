@@ -166,4 +166,22 @@ class Vectors {
   std::uint32_t lap_ = 0;
 };
 
+/// Asks L2 for a block's first scales and bias, while the kernel before is still running. The lanes
+/// of a warp spread out over the tile.
+template <class C>
+__device__ void prefetch_vectors(const LayerParams& params, const Work& work, const Patch& patch,
+                                 int lane) {
+  const auto spread = [&](int extent) { return lane * (extent - 1) / (warp_threads - 1); };
+  const int row = min(patch.row + spread(C::rows), params.inputs[0].extent - 1);
+  const int col = line_in_column<C::cols>(params, patch.col, spread(C::cols));
+  if (params.bias != nullptr) {
+    const std::int64_t at =
+        (std::int64_t{work.batch} * params.n) + (params.bias_of_rows ? row : col);
+    prefetch_line(static_cast<const char*>(params.bias) + (at * size_of(params.output.type)));
+  }
+  if (C::block_depth != line_bytes || params.scales[0].data == nullptr) return;
+  prefetch_line(params.scales[0].address(work.batch, row, work.k_begin));
+  prefetch_line(params.scales[1].address(work.batch, col, work.k_begin));
+}
+
 }  // namespace matdyno::cuda::hopper

@@ -20,6 +20,15 @@
 #define blockIdx (matdyno::host_gpu::block_index)
 #define blockDim (matdyno::host_gpu::block_size)
 
+inline void __threadfence() {}
+inline void __syncthreads() { matdyno::scripted::wait_for_block(); }
+inline bool __syncthreads_or(bool vote) { return matdyno::scripted::wait_for_block_and_vote(vote); }
+
+inline unsigned atomicInc(unsigned* count, unsigned most) {
+  matdyno::host_gpu::to_write(count, sizeof *count);
+  return std::exchange(*count, *count >= most ? 0 : *count + 1);
+}
+
 namespace matdyno::cuda::streaming {
 
 using host_gpu::commit_copies;
@@ -30,9 +39,6 @@ using std::min;
 inline constexpr bool has_async_copies = true;
 
 inline void __trap() { std::abort(); }
-inline void __threadfence() {}
-inline void __syncthreads() { scripted::wait_for_block(); }
-inline bool __syncthreads_or(bool vote) { return scripted::wait_for_block_and_vote(vote); }
 
 inline std::uint32_t __umulhi(std::uint64_t x, std::uint64_t y) { return x * y >> 32; }
 
@@ -45,11 +51,6 @@ inline std::uint32_t __byte_perm(std::uint32_t low, std::uint64_t high, unsigned
   for (int i = 0; i < 4; ++i)
     bytes |= ((high << 32 | low) >> (choice >> 4 * i & 7) * 8 & 255) << 8 * i;
   return bytes;
-}
-
-inline unsigned atomicInc(unsigned* count, unsigned most) {
-  host_gpu::to_write(count, sizeof *count);
-  return std::exchange(*count, *count >= most ? 0 : *count + 1);
 }
 
 template <class T>
