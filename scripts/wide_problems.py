@@ -37,8 +37,8 @@ def gemm_sizes(rng: Random, kind: str, multiple: int) -> Sizes:
 
 
 def gemm_row(name: str, element: str, layout: str, sizes: Sizes) -> Row:
-    m, n, k, batch = sizes
-    return {"name": name, "type": element, "layout": layout, "m": m, "n": n, "k": k, "batch": batch}
+    row: Row = {"name": name, "type": element, "layout": layout, "bias": 0, "activation": "none"}
+    return row | dict(zip(("m", "n", "k", "batch"), sizes, strict=True))
 
 
 def gemm_class(rng: Random, name: str, count: int, kinds: tuple[str, ...]) -> list[Row]:
@@ -61,6 +61,13 @@ def gemm_class(rng: Random, name: str, count: int, kinds: tuple[str, ...]) -> li
     return rows
 
 
+def gelu_layers(rng: Random) -> list[Row]:
+    kinds = ("small", "middle", "few rows", "narrow", "deep", "shallow")
+    drawn = (gemm_sizes(rng, kind, rng.choice((16, 64, 128))) for kind in 4 * kinds)
+    epilogue: Row = {"bias": 1, "activation": "gelu"}
+    return [gemm_row("bias and GELU", "bf16", "tn", sizes) | epilogue for sizes in drawn]
+
+
 def draw_gemm(seed: int) -> list[Row]:
     rng = Random(seed)
     kinds = ("small", "middle", "large", "few rows", "narrow", "deep", "shallow", "batch")
@@ -69,6 +76,7 @@ def draw_gemm(seed: int) -> list[Row]:
         *gemm_class(rng, "unaligned", 28, kinds),
         *gemm_class(rng, "tiny batches", 28, ("tiny",)),
         *(gemm_row("standard skinny", "bf16", "tn", (*sizes, 1)) for sizes in STANDARD_SKINNY),
+        *gelu_layers(Random(seed)),
     ]
 
 
