@@ -6,8 +6,9 @@ list(REMOVE_ITEM sources ${hopper_kernels})
 matdyno_serves_hopper(serves_hopper)
 if(serves_hopper)
   # wgmma exists on sm_90a alone, so these kernels are built for it whatever the other targets are.
+  # Their PTX would serve no other chip.
   add_library(matdyno_hopper_kernels OBJECT ${hopper_kernels})
-  set_target_properties(matdyno_hopper_kernels PROPERTIES CUDA_ARCHITECTURES 90a)
+  set_target_properties(matdyno_hopper_kernels PROPERTIES CUDA_ARCHITECTURES 90a-real)
   target_link_libraries(matdyno_hopper_kernels PRIVATE matdyno_base)
   list(APPEND sources $<TARGET_OBJECTS:matdyno_hopper_kernels>)
 else()
