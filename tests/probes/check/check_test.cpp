@@ -1,7 +1,9 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "base/clock.hpp"
 #include "base/node_lock.hpp"
 #include "tests/probes/check/node.hpp"
 #include "tests/support/files.hpp"
@@ -146,6 +148,22 @@ TEST(Check, ATaskTestsWhatNoOtherHasClaimedAndNamesTheRest) {
   const auto devices = stage.results("all/" + job + "-7.jsonl").devices();
   ASSERT_EQ(devices.size(), 2);
   EXPECT_EQ(devices[1].id, "cuda:2");
+}
+
+TEST(Check, AFailedTaskKeepsItsDevicesWhileItWaits) {
+  const Stage stage(node(R"("devices": [{"open": ["throw"]}])"));
+  const std::string job = "failed" + std::to_string(getpid());
+  const Descriptor printed(creat(stage.path("printed").c_str(), 0600));
+  const ChildProcess task(stage.command("SLURM_STEP_NUM_TASKS=2 SLURM_JOB_ID=" + job +
+                                        " check --duration 0.02 --out %r.jsonl"),
+                          {.output = printed.get(), .errors = printed.get()});
+  const auto waits = [&] {
+    return read_file(stage.path("printed"), 1 << 20).find("waits for the deadline") !=
+           std::string::npos;
+  };
+  for (const double end = now_s() + 60; !waits() && now_s() < end;) sleep_s(0.01);
+  ASSERT_TRUE(waits());
+  EXPECT_FALSE(NodeLock("GPU-abc0 " + job).is_held());
 }
 
 TEST(Check, DevicesWithOneUuidAreEachTestedAndEachCount) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 
 #include "base/clock.hpp"
 #include "base/plural.hpp"
@@ -117,7 +118,7 @@ void name_the_others(const DeviceShare& share) {
 }
 
 int check(CheckOptions& options, const Placement& placement, const Standard& standard,
-          double slack_s) {
+          double slack_s, std::optional<DeviceShare>& share) {
   MeasureOptions& measuring = options.measure;
   measuring.schedule = Schedule::at_once;
   // Devices are opened one by one, so one that hangs may take only a part of the time.
@@ -130,9 +131,9 @@ int check(CheckOptions& options, const Placement& placement, const Standard& sta
                       {"memory_share", options.memory_share},
                       {"locks", lock_names(placement, selection.devices)},
                       {"patience_s", slack_s / 4}};
-  const DeviceShare share(placement, selection.devices);
-  selection.devices = share.devices();
-  name_the_others(share);
+  const DeviceShare& own = share.emplace(placement, selection.devices);
+  selection.devices = own.devices();
+  name_the_others(own);
   measuring.select = [&](const std::string&, double) { return selection; };
   measuring.amend_run = [&](RunRecord& run, const Results& earlier) {
     start_afresh(run, earlier, takes_all_gpus(measuring.device) && placement.tasks == 1);
@@ -156,9 +157,11 @@ int run(CheckOptions& options) {
 
   const double end = now_s() + deadline_s;
   WorkerProcess::stop_waiting_at(end - closing_s);
+  // It outlasts the wait below, or another task would test a failed task's devices again.
+  std::optional<DeviceShare> share;
   int code = 1;
   try {
-    code = check(options, placement, standard, deadline_s - options.duration_s);
+    code = check(options, placement, standard, deadline_s - options.duration_s, share);
   } catch (const std::exception& error) {
     if (placement.tasks == 1) throw;
     code = report_error(error);
