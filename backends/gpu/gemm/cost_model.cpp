@@ -8,7 +8,7 @@
 namespace matdyno::gpu {
 namespace {
 
-// Fitted to timings on H100s and H200s. Bytes are per cycle and unit.
+// Fitted to timings on H100s. Bytes are per cycle and unit.
 constexpr double launch_cycles = 2950;
 constexpr double block_cycles = 466;   // Filling the pipeline, and draining it.
 constexpr double lone_slowdown = 1.3;  // Of a block that counts on others to fill its gaps.

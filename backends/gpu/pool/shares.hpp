@@ -8,7 +8,7 @@ namespace matdyno::gpu {
 
 bool can_share(const PoolGeometry& g, PoolAccess access);
 
-/// `largest_cluster` is 1 on a device that has no clusters.
+/// `means.largest_cluster` is 1 on a device that has no clusters.
 PoolLaunch plan_shares(const PoolGeometry& g, PoolAccess access, const PoolMeans& means);
 
 }  // namespace matdyno::gpu

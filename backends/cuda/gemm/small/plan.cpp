@@ -86,7 +86,7 @@ double estimate_cycles(const GemmProblem& p, const streaming::Launch<Args>& laun
   const int runs = args.out.is_one_run ? 1 : args.matrices * args.out.runs.by;
   work.add(runs * args.out.chunks.by / 32.0, write_instructions);
 
-  const int by_registers = resident_blocks(p.input) * most_threads / launch.threads;
+  const int by_registers = blocks_by_registers(p.input, launch.threads);
   const streaming::BlockCost cost{
       // What several tiles share comes from L2.
       .bytes = streaming::least_bytes(p) / launch.blocks,

@@ -20,6 +20,11 @@ struct Plan {
   [[nodiscard]] static std::size_t workspace_bytes() { return 0; }
 };
 
+/// The blocks of `threads` threads that an SM's registers hold.
+constexpr int blocks_by_registers(Type input, int threads) {
+  return resident_blocks(input) * most_threads / threads;
+}
+
 /// The fastest first. None unless the problem is a plain batch, with m and n up to 512 and a k that
 /// fits in shared memory.
 std::vector<Plan> rank_plans(const GemmProblem& problem, const portable::Gpu& gpu);

@@ -25,8 +25,7 @@ class StreamingGemm final : public StandbyGemm {
                             std::is_same_v<Plan, small::Plan> ? gpu.chip.shared_bytes : 48 << 10);
     if constexpr (is_deep) tiled_ = load_tiled_kernel(problem, plan, gpu);
     if constexpr (std::is_same_v<Plan, small::Plan>) {
-      const int resident =
-          small::resident_blocks(problem.input) * small::most_threads / plan.threads;
+      const int resident = small::blocks_by_registers(problem.input, plan.threads);
       least_shared_bytes_ =
           shared_bytes_against_crowding(launch_of(problem, plan, {}).blocks, resident, gpu);
     }
