@@ -184,6 +184,34 @@ bool spreading_pays(const PoolGeometry& g, PoolAccess access, const Split& usual
   return g.bytes_moved() / blocks >= 48 << 10 && (2 * blocks <= units || is_crowded);
 }
 
+/// About thirty long windows suit neither power of two, and cost less in clusters than in the
+/// workspace. Half-size blocks leave room for the next launch.
+std::optional<Split> in_sextets(const PoolGeometry& g, PoolAccess access, const PoolMeans& means) {
+  Split split{.packs = slice_width(g, access, packs_in_line(g, access)),
+              .parts = 6,
+              .meeting = Meeting::in_cluster};
+  split.sharers = parallel_threads / 2 / split.packs;
+  const std::int64_t blocks = teams_of(g, access, split) * split.parts;
+  const double per_unit = static_cast<double>(blocks) / means.units;
+  const bool fits = access == PoolAccess::vector16 && split.parts <= means.largest_cluster &&
+                    split.parts * split.packs * lanes_of(access, g.type) <= gathered_partials;
+  if (!fits || per_unit < 1.3 || per_unit > 1.85 || g.bytes_moved() / blocks < 64 << 10)
+    return std::nullopt;
+  return split;
+}
+
+/// The fewest sharers that need no more batches, so that the last batch is as full as the others.
+int even_sharers(const PoolGeometry& g, PoolAccess access, const Split& split) {
+  const std::int64_t batches = ceil_div(batches_of(g, access, split), split.parts);
+  if (batches == 1 || split.outputs > 1) return split.sharers;
+  const std::int64_t own_taps = batches * parallel_batch(lanes_of(access, g.type));
+  const std::int64_t needed =
+      ceil_div(g.window_volume() / fold_of(g, access), own_taps * split.parts);
+  // Each fetches two parts at most.
+  return static_cast<int>(
+      std::max(needed, split.meeting == Meeting::in_workspace ? ceil_div(split.parts, 2) : 1));
+}
+
 }  // namespace
 
 bool can_share(const PoolGeometry& g, PoolAccess access) {
@@ -196,9 +224,12 @@ bool can_share(const PoolGeometry& g, PoolAccess access) {
 
 PoolLaunch plan_shares(const PoolGeometry& g, PoolAccess access, const PoolMeans& means) {
   Split split = choose_split(g, access, means.units, means.largest_cluster);
-  const auto spread = spread_widely(g, access, means.units);
-  if (means.has_workspace && spread && spreading_pays(g, access, split, means.units))
-    split = *spread;
+  if (const auto sextets = in_sextets(g, access, means)) {
+    split = *sextets;
+  } else if (means.has_workspace && spreading_pays(g, access, split, means.units)) {
+    split = spread_widely(g, access, means.units).value_or(split);
+  }
+  split.sharers = even_sharers(g, access, split);
   return launch_of(g, access, split, means.units);
 }
 
