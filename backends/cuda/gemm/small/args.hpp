@@ -42,6 +42,7 @@ struct Operand {
   bool k_major = true;
   bool aligned = false;   ///< Every line starts on a chunk in global memory too.
   bool whole = false;     ///< And ends on one.
+  int dense_bytes = 0;    ///< A block's share, if that has no gaps.
   Divisor lines, chunks;  ///< What is copied of each matrix, and of each line.
 
   // In shared memory.
@@ -74,6 +75,8 @@ struct Args {
   /// A warp multiplies squares with this many sums on a side at a time, and in fp32 a thread.
   int side = 0;
   Divisor squares_m, squares_n;
+  /// The blocks that the GPU holds at once. Each asks L2 for the operands of its successor.
+  unsigned wave_blocks = 0;
   const std::uint32_t* wanted = nullptr;  ///< See `StandbyGemm`.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "backends/cuda/gemm/small/share.cuh"
@@ -50,6 +51,16 @@ class Copier {
         all_lines_(share.matrices * operand.lines.by),
         real_lines_(operand.k_major ? rows : k),
         line_bytes_((operand.k_major ? k : rows) * size) {}
+
+  /// Asks L2 for the share of the block that comes `blocks` after this one.
+  __device__ void prefetch(unsigned blocks) const {
+    constexpr int cache_line_bytes = 128;
+    const std::int64_t ahead = std::int64_t{blocks} * operand_.dense_bytes;
+    const std::int64_t left = operand_.span - (first_ - operand_.data) - ahead;
+    const auto bytes = static_cast<int>(std::clamp<std::int64_t>(left, 0, operand_.dense_bytes));
+    deal((bytes + cache_line_bytes - 1) / cache_line_bytes,
+         [&](int line) { prefetch_line(first_ + ahead + line * cache_line_bytes); });
+  }
 
   /// Reads from the start of a line's first chunk, and nothing past the line's end.
   __device__ void start() const {

@@ -19,10 +19,17 @@ struct Fma {
 __device__ void load_operands(const Args& args, const Share& share, int size) {
   const Copier a(args.a, share, share.row, share.rows, args.k, size);
   const Copier b(args.b, share, share.column, share.columns, args.k, size);
+  // The first wave may find the kernel before still running, and L2 is coherent.
+  if (blockIdx.x < args.wave_blocks) {
+    a.prefetch(0);
+    b.prefetch(0);
+  }
   follow_earlier_kernels();
   a.start();
   b.start();
   commit_copies();
+  a.prefetch(args.wave_blocks);
+  b.prefetch(args.wave_blocks);
   wait_for_copies<0>();
   __syncthreads();
   if (args.a.aligned && args.b.aligned) return;

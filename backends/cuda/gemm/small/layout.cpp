@@ -51,22 +51,26 @@ Operand operand_of(const GemmProblem& p, const Plan& plan, const void* data, con
   const std::uint32_t pitch = pitch_for(chunks, p.input, k_major);
   const std::uint32_t row_step = k_major ? pitch : size;
   const bool aligned = streaming::is_aligned(data, matrix);
-  return {.data = static_cast<const unsigned char*>(data),
-          .span = ((matrix.layers - 1) * matrix.layer_stride +
-                   (matrix.outer - 1) * matrix.line_stride + matrix.inner) *
-                  size,
-          .matrix_stride = static_cast<std::uint64_t>(matrix.layer_stride * size),
-          .line_stride = static_cast<std::uint32_t>(matrix.line_stride * size),
-          .k_major = k_major,
-          .aligned = aligned,
-          .whole = aligned && matrix.inner * size % vector_bytes == 0,
-          .lines = Divisor(lines),
-          .chunks = Divisor(aligned ? chunks : chunks + 1),
-          .offset = room.take(plan.matrices * lines * pitch, (rows_read - rows) * row_step),
-          .pitch = pitch,
-          .matrix_pitch = lines * pitch,
-          .row_step = row_step,
-          .k_step = k_major ? size : pitch};
+  const bool is_dense = plan.tile_m == p.m && plan.tile_n == p.n &&
+                        4 * matrix.layer_stride <= 5 * matrix.inner * matrix.outer;
+  return {
+      .data = static_cast<const unsigned char*>(data),
+      .span = ((matrix.layers - 1) * matrix.layer_stride + (matrix.outer - 1) * matrix.line_stride +
+               matrix.inner) *
+              size,
+      .matrix_stride = static_cast<std::uint64_t>(matrix.layer_stride * size),
+      .line_stride = static_cast<std::uint32_t>(matrix.line_stride * size),
+      .k_major = k_major,
+      .aligned = aligned,
+      .whole = aligned && matrix.inner * size % vector_bytes == 0,
+      .dense_bytes = is_dense ? static_cast<int>(plan.matrices * matrix.layer_stride * size) : 0,
+      .lines = Divisor(lines),
+      .chunks = Divisor(aligned ? chunks : chunks + 1),
+      .offset = room.take(plan.matrices * lines * pitch, (rows_read - rows) * row_step),
+      .pitch = pitch,
+      .matrix_pitch = lines * pitch,
+      .row_step = row_step,
+      .k_step = k_major ? size : pitch};
 }
 
 /// The first number from `least` on that leaves the same remainder as `like`.
@@ -130,7 +134,8 @@ streaming::Launch<Args> launch_of(const GemmProblem& p, const Plan& plan,
       .tiles_n = static_cast<unsigned>(ceil_div(p.n, plan.tile_n)),
       .side = side,
       .squares_m = Divisor(squares_m),
-      .squares_n = Divisor(squares_n)};
+      .squares_n = Divisor(squares_n),
+      .wave_blocks = static_cast<unsigned>(plan.wave_blocks)};
   return {.args = args,
           .blocks =
               args.tiles_m * args.tiles_n * static_cast<unsigned>(ceil_div(p.batch, plan.matrices)),

@@ -22,15 +22,16 @@ constexpr std::array<std::pair<int, int>, 4> largest_tiles{
 constexpr std::array matrix_counts{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128};
 
 // Instructions of a warp, counted in the code for sm_90 and then fitted to timings.
-constexpr double block_instructions = 160;
-constexpr double whole_copy_instructions = 30;
-constexpr double ragged_copy_instructions = 55;
-constexpr double align_instructions = 11;
-constexpr double write_instructions = 25;
+constexpr double block_instructions = 172;
+constexpr double whole_copy_instructions = 33.3;
+constexpr double ragged_copy_instructions = 56.5;
+constexpr double align_instructions = 16.2;
+constexpr double write_instructions = 43.8;
 
-constexpr double instructions_per_cycle = 2.48;  // Of an SM. Many are of the slower integer kind.
-constexpr double cycles_per_instruction = 1.22;  // Of a warp that has the SM to itself.
-constexpr double last_block_factor = 2.72;
+constexpr double instructions_per_cycle = 2.72;  // Of an SM. Many are of the slower integer kind.
+constexpr double cycles_per_instruction = 2.42;  // Of a warp that has the SM to itself.
+constexpr double gap_share = 0.198;  // In which an SM with one block has no loads under way.
+constexpr double last_block_factor = 0.883;
 
 struct SquareInstructions {
   double once, per_step;
@@ -94,8 +95,10 @@ double estimate_cycles(const GemmProblem& p, const streaming::Launch<Args>& laun
       .idle = (p.beta == 0 ? 1 : 2) * streaming::memory_latency +
               std::max(work.alone() - work.busy(), 0.0),
       .resident = std::min(by_registers, blocks_by_shared_memory(launch.shared_bytes, chip))};
+  const double gaps = gap_share / cost.resident;
   // Nothing is left to overlap with the last block's work.
-  return streaming::estimate_cycles(launch.blocks, cost, chip) + last_block_factor * work.busy();
+  return streaming::estimate_cycles(launch.blocks, cost, chip) * (1 + gaps) +
+         last_block_factor * work.busy();
 }
 
 /// As few tiles as `most` allows, of even size. Each begins on a chunk in every type.
@@ -143,6 +146,8 @@ std::vector<Plan> rank_plans(const GemmProblem& p, const portable::Gpu& gpu) {
       const int blocks = blocks_by_shared_memory(launch_of(p, plan, {}).shared_bytes, gpu.chip);
       if (blocks == 0) break;
       plan.threads = blocks > resident_blocks(p.input) + 1 ? most_threads / 2 : most_threads;
+      plan.wave_blocks =
+          gpu.chip.units * std::min(blocks, blocks_by_registers(p.input, plan.threads));
       plan.cycles = estimate_cycles(p, launch_of(p, plan, {}), gpu.chip);
       plans.push_back(plan);
     }

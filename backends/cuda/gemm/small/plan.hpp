@@ -12,6 +12,7 @@ struct Plan {
   int tile_m = 0, tile_n = 0;
   int matrices = 1;  ///< For each block. More than one only if a tile is a whole matrix.
   int threads = 0;
+  int wave_blocks = 0;  ///< Those that the GPU holds at once.
   double cycles = 0;
 
   /// Such as `small-16x16-by8`.

@@ -11,6 +11,14 @@
 namespace matdyno::cuda {
 namespace {
 
+int resident_of(const GemmProblem& problem, const small::Plan& plan) {
+  return small::blocks_by_registers(problem.input, plan.threads);
+}
+
+int resident_of(const GemmProblem& /*problem*/, const vectors::Plan& plan) {
+  return plan.shape.resident();
+}
+
 template <class Plan>
 class StreamingGemm final : public StandbyGemm {
  public:
@@ -21,13 +29,12 @@ class StreamingGemm final : public StandbyGemm {
     const portable::Gpu gpu = current_gpu();
     starts_early_ = gpu.starts_early();
     // The limit belongs to the kernel, which plans that need different amounts share.
-    gpu::allow_shared_bytes(kernel_,
-                            std::is_same_v<Plan, small::Plan> ? gpu.chip.shared_bytes : 48 << 10);
-    if constexpr (is_deep) tiled_ = load_tiled_kernel(problem, plan, gpu);
-    if constexpr (std::is_same_v<Plan, small::Plan>) {
-      const int resident = small::blocks_by_registers(problem.input, plan.threads);
-      least_shared_bytes_ =
-          shared_bytes_against_crowding(launch_of(problem, plan, {}).blocks, resident, gpu);
+    gpu::allow_shared_bytes(kernel_, gpu.chip.shared_bytes);
+    if constexpr (is_deep) {
+      tiled_ = load_tiled_kernel(problem, plan, gpu);
+    } else {
+      least_shared_bytes_ = shared_bytes_against_crowding(
+          launch_of(problem, plan, {}, nullptr).blocks, resident_of(problem, plan), gpu);
     }
   }
 

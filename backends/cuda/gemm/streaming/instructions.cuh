@@ -12,6 +12,7 @@
 namespace matdyno::cuda::streaming {
 
 using gpu::follow_earlier_kernels;
+using gpu::prefetch_line;
 using gpu::widen;
 using portable::commit_copies;
 using portable::copy_element_async;

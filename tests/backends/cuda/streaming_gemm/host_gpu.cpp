@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "base/formats.hpp"
 #include "tests/backends/gpu/block_threads.hpp"
@@ -86,6 +87,12 @@ void run(const Grid& grid, const std::function<void()>& kernel) {
 }
 
 void follow_earlier_kernels() { threads[thread_index.x].has_waited = true; }
+
+void prefetch_line(const void* address) {
+  const bool had_waited = std::exchange(threads[thread_index.x].has_waited, true);
+  to_read(address, 1);
+  threads[thread_index.x].has_waited = had_waited;
+}
 
 void* in_shared(std::uint32_t address, std::size_t bytes) {
   require(address % bytes == 0, "made a misaligned access to shared memory");

@@ -37,6 +37,9 @@ constexpr std::uint32_t shared_start = 1024;
 
 void follow_earlier_kernels();
 
+/// May come before that.
+void prefetch_line(const void* address);
+
 // These return the place to access. `bytes` is also the alignment that it needs.
 void* in_shared(std::uint32_t address, std::size_t bytes);
 const void* to_read(const void* address, std::size_t bytes);

@@ -33,6 +33,7 @@ namespace matdyno::cuda::streaming {
 
 using host_gpu::commit_copies;
 using host_gpu::follow_earlier_kernels;
+using host_gpu::prefetch_line;
 using std::max;
 using std::min;
 
