@@ -14,12 +14,15 @@ constexpr std::size_t listed_streaming_plans = 5;
 // The portable kernels' model is rough, and errs most where they lose to the others.
 constexpr double large_wide_handicap = 1.08;  ///< Where their small tiles bring them nothing.
 constexpr double narrow_handicap = 1.33;
+constexpr double byte_handicap = 1.9;
 constexpr double layer_handicap = 10;
 constexpr std::int64_t large_side = 1024;
 
 double handicap_of(const GemmProblem& problem) {
-  if (!hopper::is_wide(hopper::math_of(problem)))
-    return is_plain(problem) ? narrow_handicap : layer_handicap;
+  if (!hopper::is_wide(hopper::math_of(problem))) {
+    if (!is_plain(problem)) return layer_handicap;
+    return size_of(problem.input) == 1 ? byte_handicap : narrow_handicap;
+  }
   return std::min(problem.m, problem.n) < large_side ? 1 : large_wide_handicap;
 }
 

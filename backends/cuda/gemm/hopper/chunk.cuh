@@ -70,7 +70,7 @@ __device__ void copy_chunk(const Output& output, Corner corner, Address buffer, 
 template <int Rows, int Cols>
 __device__ void prefetch_c(const Output& output, Corner corner, unsigned lane) {
   if (output.c == nullptr) return;
-  const int size = size_of(output.type);
+  const int size = output.element_bytes();
   const int row = corner.outer + (lane % Rows);
   const int bytes = row < output.rows ? min(Cols, output.cols - corner.inner) * size : 0;
   const char* start = static_cast<const char*>(output.c) +

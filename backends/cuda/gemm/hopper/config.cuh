@@ -52,12 +52,16 @@ struct Config {
   /// Unsigned integers wrap as the matrix unit's do.
   using Sum = std::conditional_t<IntegerSums, std::uint32_t, float>;
 
-  /// A thread's share of its warp's 16 rows. Sum i lies in row lane / 4 + 8·(i / 2 % 2) and column
-  /// 2·(lane % 4) + 8·(i / 4) + i % 2.
+  /// A thread's share of its warp's 16 rows. Sum i lies in `row_of(lane / 4, i / 2 % 2)` and
+  /// column 2·(lane % 4) + 8·(i / 4) + i % 2.
   static constexpr int sum_count = Cols / 2;
   using Sums = Sum[sum_count];
-  /// If so, that row is 2·(lane / 4) + i / 2 % 2.
   static constexpr bool interleaves_rows = tile.is_turned();
+
+  /// The upper or lower row of the lanes 4·`group` and on.
+  static constexpr unsigned row_of(unsigned group, unsigned half) {
+    return interleaves_rows ? (2 * group) + half : group + (8 * half);
+  }
 
   /// Where a warp's part of the tile begins.
   static constexpr int first_row(int warp) { return warp * warp_rows; }

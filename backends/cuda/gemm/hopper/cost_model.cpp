@@ -40,7 +40,7 @@ struct Side {
     const double zeros = 1 - (static_cast<double>(matrix.inner) / round_up(matrix.inner, depth));
     fetched = lines / sharers *
               (1 + (straddling * straddling_effort) + (misaligned(sector_bytes) * ragged_effort) +
-               (zeros * zero_effort));
+               (zeros * (k_major ? zero_effort : panel_zero_effort)));
     mean_fetched = fetched * std::min(1.0, static_cast<double>(extent) / tiles / used);
     // Requests for one line merge on their way to L2, unless they are multicasts.
     const double merged = 1 / (1 + (merging * (readers - 1)));
@@ -185,11 +185,11 @@ class Estimate {
     return std::max(variant_.splits > 1 ? 4 : 0, size_of(problem_.output));
   }
 
-  /// The share of the output's rows that start within a sector.
-  [[nodiscard]] double ragged_output() const {
+  /// The share of the output's rows that start within a `unit` of bytes.
+  [[nodiscard]] double misaligned_output(int unit) const {
     const std::int64_t stride = variant_.splits > 1 ? plan_.partials.line_stride : problem_.ldd;
     return gpu::misaligned_share(stride, variant_.swapped ? variant_.rows() : tile_.cols,
-                                 stored_size(), sector_bytes);
+                                 stored_size(), unit);
   }
 
   [[nodiscard]] Way way_out() const {
@@ -199,9 +199,9 @@ class Estimate {
     if (variant_.splits == 1 && !(whole(problem_.n) && whole(problem_.ldd))) return Way::by_lanes;
     if (tile_.is_wide()) return Way::direct;
     if (!variant_.swapped) return Way::staged;
-    if (tile_.is_turned() || tile_.cols <= (size_of(problem_.output) == 2 ? 32 : 64))
-      return Way::direct;
-    return stored_size() == 2 && problem_.beta == 0 ? Way::staged_transposed : Way::by_lanes;
+    if (plan_.stages_transposed) return Way::staged_transposed;
+    const int widest_direct = size_of(problem_.output) == 2 ? 32 : 64;
+    return tile_.is_turned() || tile_.cols <= widest_direct ? Way::direct : Way::by_lanes;
   }
 
   /// How long a tile's way out takes, when nothing else runs.
@@ -209,7 +209,7 @@ class Estimate {
     const double inside = std::min<double>(variant_.rows(), rows_.extent) *
                           std::min<double>(tile_.cols, cols_.extent);
     const double bytes = std::lerp(sums_, inside, inside_store_share) * stored_size() *
-                         (1 + (ragged_output() * ragged_store_effort));
+                         (1 + (misaligned_output(sector_bytes) * ragged_store_effort));
     const double chunks_ns =
         ceil_div(tile_.cols, tile_.chunk_cols(stored_size())) * store_ns_per_chunk;
     switch (way_out()) {
@@ -223,8 +223,9 @@ class Estimate {
         break;
     }
     if (tile_.is_wide()) return bytes * wide_lane_ns_per_byte;
-    return (tile_.cols * lane_ns_per_col) + (sums_ * lane_ns_per_sum) +
-           (ceil_div(tile_.cols, tile_.chunk_cols(4)) * lane_ns_per_chunk);
+    return ((tile_.cols * lane_ns_per_col) + (sums_ * lane_ns_per_sum) +
+            (ceil_div(tile_.cols, tile_.chunk_cols(4)) * lane_ns_per_chunk)) *
+           (variant_.swapped ? transposed_lane_factor : 1);
   }
 
   /// How much of that the arithmetic waits for, if another tile follows.
@@ -242,8 +243,12 @@ class Estimate {
   }
 
   [[nodiscard]] double layer_ns() const {
-    if (!plan_.is_layer || suits_plain_kernels(problem_) || problem_.scaling == Scaling::block)
-      return 0;
+    if (!plan_.is_layer)
+      return problem_.scaling == Scaling::row && variant_.splits == 1
+                 ? tile_.cols * scale_ns_per_col
+                 : 0;
+    if (problem_.scaling == Scaling::block) return tile_.cols > 64 ? 0 : narrow_scaled_tile_ns;
+    if (suits_plain_kernels(problem_) && problem_.scaling != Scaling::row) return 0;
     const double fixed_ns = plan_.takes_short_way ? short_layer_tile_ns : layer_tile_ns;
     if (!is_smooth(problem_.activation)) return fixed_ns;
     return fixed_ns +
@@ -273,8 +278,10 @@ class Estimate {
   }
 
   [[nodiscard]] double power_ns() const {
-    const double fetching_ns = (served_lines() * power_ns_per_served_line) +
-                               (mean_fetched_lines() * power_ns_per_fetched_line);
+    const double fetching_ns =
+        (served_lines() *
+         (variant_.parts > 1 ? joined_power_ns_per_served_line : power_ns_per_served_line)) +
+        (mean_fetched_lines() * power_ns_per_fetched_line);
     if (tile_.is_wide()) return fetching_ns;
     // Each warpgroup reads all of the column operand from shared memory.
     const double reading_ns = busy_rows() / 64 * (64 + tile_.cols) *
@@ -298,7 +305,12 @@ class Estimate {
     const double bytes = static_cast<double>(problem_.m) * output_columns(problem_) *
                          problem_.batch * size_of(problem_.output) * (problem_.beta == 0 ? 1 : 2);
     const double tiles_in_turn = waves_ + (variant_.shared_tail ? 1 : 0);
-    return bytes * write_effort * (1 + (ragged_output() * ragged_write_effort)) *
+    // A cache line that two warps fill may be written twice, and more so if they are far apart in
+    // time.
+    const double straddling =
+        misaligned_output(line_bytes) * straddling_write_effort * sums_ / (128 * 256);
+    return bytes * write_effort *
+           (1 + straddling + (misaligned_output(sector_bytes) * ragged_write_effort)) *
            (1 - (late_write_share / tiles_in_turn));
   }
 
@@ -315,7 +327,10 @@ class Estimate {
   [[nodiscard]] double memory_ns() const {
     // Each half of L2 keeps a copy of what the other's SMs read, so operands spill early.
     const double missing =
-        is_cold_ ? 1 : std::clamp((operand_bytes() / hardware_.l2_bytes) - 0.25, 0.0, 1.0);
+        is_cold_
+            ? 1
+            : std::clamp(((operand_bytes() / hardware_.l2_bytes) - kept_share_of_l2) * spill_factor,
+                         0.0, 1.0);
     const double reread_lines =
         std::max(mean_fetched_lines() - (operand_bytes() / line_bytes / hardware_.sms), 0.0);
     const double imbalance = (most_blocks() / mean_blocks_) - 1;
@@ -343,11 +358,12 @@ class Estimate {
         (is_cold_ ? cold_launch_ns + (lines * cold_first_ns_per_line)
                   : launch_ns + (lines * first_ns_per_line)) +
         (std::log2(variant_.cluster_size()) * (plan_.is_layer ? layer_cluster_ns : cluster_ns)) +
-        (tile_.is_wide() ? wide_start_ns + first_wide_block_ns() : 0);
+        (tile_.is_wide() ? wide_start_ns + first_wide_block_ns() : 0) +
+        (schedule_.workers * variant_.cluster_blocks() * start_ns_per_block);
     if (has_room()) return time;
     // A block that finds no room beside the previous kernel's starts late. One that does may
     // instead share its SM with a block of its own launch.
-    if (!variant_.lean) return time + late_start_ns;
+    if (!variant_.lean) return time + (is_cold_ ? cold_late_start_ns : late_start_ns);
     const bool has_neighbours =
         variant_.splits > 1 || plan_.row_operand.repacked || plan_.col_operand.repacked;
     return time +
@@ -359,13 +375,13 @@ class Estimate {
     const double parts = variant_.parts;
     double time = (store_ns_ / parts) + (layer_ns() * last_layer_share) +
                   (tile_.is_wide() ? 0 : arithmetic_ns() * last_block_share);
-    if (!plan_.takes_short_way || variant_.swapped || variant_.shared_tail) time += long_way_ns;
+    if (!plan_.takes_short_way || variant_.shared_tail) time += long_way_ns;
     if (variant_.shared_tail)
       time += schedule_.pieces_per_tile * (exchange_ns + (sum_bytes() * exchange_ns_per_byte));
     if (parts > 1) {
       const double used =
           std::min<double>(variant_.rows(), round_up(rows_.extent, warp_rows)) / tile_.rows;
-      time += join_ns + (parts * join_ns_per_part) +
+      time += join_ns + (variant_.cluster_blocks() * join_ns_per_block) +
               (sum_bytes() * used * (1 - (1 / parts)) * join_ns_per_byte);
     }
     if (variant_.splits > 1) {

@@ -44,8 +44,7 @@ class Epilogue {
       : params_(params),
         staging_(shared + barrier_bytes + (warp * C::chunk_buffers * C::chunk_bytes)),
         lane_(lane) {
-    if (stores_by_tma && warp == 0 && (params.output_is_aligned || stages_transposed()) &&
-        elect_one())
+    if (stores_by_tma && warp == 0 && is_staged() && elect_one())
       tma_prefetch_map(params.output_map);
     __syncwarp();
   }
@@ -61,7 +60,7 @@ class Epilogue {
   /// Takes a finished tile, whose first element in this warp belongs at `corner`.
   __device__ void take(C::Sums& sums, Corner corner) {
     corner_ = corner;
-    if (!params_.output_is_aligned && !stages_transposed()) {
+    if (!is_staged()) {
       store_by_lanes(sums, false);
       hold_nothing();
       return;
@@ -130,11 +129,6 @@ class Epilogue {
   /// Once the last tile has left, its registers are free for a 16-bit C.
   static constexpr bool can_hold_c =
       !C::is_short && C::defers_output && C::has_16_bit_output && stores_by_tma;
-
-  /// The upper or lower row of the lanes 4·`group` and on.
-  __device__ static constexpr unsigned row_of(unsigned group, unsigned half) {
-    return C::interleaves_rows ? (2 * group) + half : group + (8 * half);
-  }
 
   /// Where the chunks do not divide the tile, the last overlaps the one before.
   __device__ static constexpr int narrow_start(int chunk) {
@@ -225,7 +219,7 @@ class Epilogue {
     const int col = corner_.inner + (2 * (lane_ % 4));
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      const int row = corner_.outer + row_of(lane_ / 4, half);
+      const int row = corner_.outer + C::row_of(lane_ / 4, half);
       const int room = row < output.rows ? output.cols - col : 0;
       const auto* c = reinterpret_cast<const Pair<Element>*>(
           static_cast<const Element*>(output.c) + output.c_strides.at(corner_.layer, row, col));
@@ -234,6 +228,8 @@ class Epilogue {
         add_pair(&sums[(4 * group) + (2 * half)],
                  8 * group < room ? c[4 * group] : Pair<Element>{});
       }
+      // Or the loads of both halves go out at once, and spill.
+      if constexpr (C::cols > 192) __syncwarp();
     }
   }
 
@@ -259,7 +255,7 @@ class Epilogue {
   /// Visits each 16 columns of a staged 16-bit chunk, with this lane's row and its first word.
   template <class Visit>
   __device__ void for_each_matrix(Address buffer, Visit visit) const {
-    const unsigned own_row = C::interleaves_rows ? row_of(lane_ % 8, lane_ / 8 % 2) : lane_ % 16;
+    const unsigned own_row = C::interleaves_rows ? C::row_of(lane_ % 8, lane_ / 8 % 2) : lane_ % 16;
     const Address row = buffer + swizzled<2 * narrow_cols>(own_row, lane_ / 16 * 16);
 #pragma unroll
     for (int col = 0; col < narrow_cols; col += 16) visit(row ^ (2 * col), col / 4);
@@ -270,8 +266,12 @@ class Epilogue {
   }
 
   [[nodiscard]] __device__ bool stages_transposed() const {
-    return !C::is_short && C::has_16_bit_output && !is_narrow(C::tile) && !RowsEndEarly &&
-           !C::interleaves_rows && params_.stages_transposed;
+    return !C::is_short && C::has_16_bit_output &&
+           can_stage_transposed(C::math, C::tile, C::is_layer) && params_.stages_transposed;
+  }
+
+  [[nodiscard]] __device__ bool is_staged() const {
+    return params_.output_is_aligned || stages_transposed();
   }
 
   /// The chunk then has a line of 32 bytes for each column.
@@ -299,11 +299,11 @@ class Epilogue {
   template <class Word>
   __device__ void stage_words(const Word* words, Address buffer) const {
     constexpr int row_bytes = 4 * wide_cols;
-    const Address first = buffer + swizzled<row_bytes>(row_of(lane_ / 4, 0), 8 * (lane_ % 4));
+    const Address first = buffer + swizzled<row_bytes>(C::row_of(lane_ / 4, 0), 8 * (lane_ % 4));
 #pragma unroll
     for (int i = 0; i < wide_cols / 2; i += 2) {
       const Address upper = first ^ (32 * (i / 4));
-      const Address down = swizzled<row_bytes>(row_of(0, i / 2 % 2), 0);
+      const Address down = swizzled<row_bytes>(C::row_of(0, i / 2 % 2), 0);
       const Address at = C::interleaves_rows ? upper ^ down : upper + down;
       store_shared(at, bits_as<std::uint32_t>(words[i]), bits_as<std::uint32_t>(words[i + 1]));
     }
@@ -379,7 +379,7 @@ class Epilogue {
     if constexpr (C::interleaves_rows || C::cols <= (C::has_16_bit_output ? 32 : 64)) {
       if (params_.transpose_is_aligned) {
         const unsigned lane = unhoisted_lane();
-        const Corner first{corner_.outer + static_cast<int>(row_of(lane / 4, 0)),
+        const Corner first{corner_.outer + static_cast<int>(C::row_of(lane / 4, 0)),
                            corner_.inner + static_cast<int>(lane % 4 * 2), corner_.layer};
         return with_output([&]<class Element>(Element) {
           store_directly<Transposed, Element, true>(sums, transposed(stored_output()), first);

@@ -1,9 +1,11 @@
 #include "backends/cuda/gemm/hopper/hopper_gemm.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "backends/cuda/gemm/attribute.hpp"
 #include "backends/cuda/gemm/hopper/kernels.hpp"
@@ -48,6 +50,7 @@ class HopperGemm final : public StandbyGemm {
       : problem_(problem),
         product_(product_of(problem, plan.variant)),
         plan_(plan),
+        openings_(openings_of(plan.schedule, plan.variant.parts)),
         kernel_(load_kernel(plan.math, plan.variant.tile, plan.is_layer)),
         short_kernel_(plan.takes_short_kernel
                           ? load_kernel(plan.math, plan.variant.tile, plan.is_layer, true)
@@ -93,6 +96,7 @@ class HopperGemm final : public StandbyGemm {
   /// of `lines`.
   struct Cut {
     int parts, tile_extent, lines;
+    bool is_grouped = false;
   };
 
   static Cut cut_of(const Operand& operand, int parts, int extent, int sharers) {
@@ -111,23 +115,36 @@ class HopperGemm final : public StandbyGemm {
     }
     const Matrix& matrix = operand.loaded();
     const bool swizzled = matrix.k_major || plan_.math != Math::fp32;
-    const auto map_of = [&](int lines) {
-      return make_tensor_map(data, matrix, {line_bytes / matrix.element_bytes, lines, swizzled},
-                             plan_.math == Math::tf32);
-    };
+    const int side = line_bytes / matrix.element_bytes;
+    // Only under a swizzle do short lines keep their distance.
+    const int step = matrix.k_major ? 1 : swizzled ? vector_bytes / matrix.element_bytes : side;
     const int extent = static_cast<int>(matrix.k_major ? matrix.outer : matrix.inner) / cut.parts;
-    const int lines = cut.lines;
-    const CUtensorMap map = map_of(lines);
-    return {.map = map,
-            .edge_map = matrix.k_major && extent % lines != 0 ? map_of(extent % lines) : map,
-            .extent = extent,
-            .tile_extent = cut.tile_extent,
-            .slice_lines = lines,
-            .prefetch_depth = operand.prefetch_depth,
-            .prefetch_spacing = operand.prefetch_spacing,
-            .k_major = matrix.k_major,
-            .batched = matrix.layers > 1,
-            .streamed = operand.streamed};
+    const Box whole{side, cut.lines, swizzled ? line_bytes : 0};
+    // The last box of a tile that takes so much of the operand.
+    const auto last_box_of = [&](int taken) {
+      Box box = whole;
+      int& length = matrix.k_major ? box.outer : box.inner;
+      if (taken % length != 0) length = static_cast<int>(round_up(taken % length, step));
+      return box;
+    };
+    std::array boxes{whole, last_box_of(extent % cut.tile_extent), last_box_of(cut.tile_extent)};
+    for (int halvings = 1; cut.is_grouped && halvings < box_cuts; ++halvings)
+      boxes.at(halvings).outer = group_box_lines(cut.lines, halvings);
+    Input input{.extent = extent,
+                .tile_extent = cut.tile_extent,
+                .slice_lines = cut.lines,
+                .panel_step = step,
+                .prefetch_depth = operand.prefetch_depth,
+                .prefetch_spacing = operand.prefetch_spacing,
+                .k_major = matrix.k_major,
+                .batched = matrix.layers > 1,
+                .streamed = operand.streamed};
+    for (int i = 0; i < box_cuts; ++i) {
+      const bool is_new = i == 0 || boxes.at(i) != whole;
+      input.maps[i] = is_new ? make_tensor_map(data, matrix, boxes.at(i), plan_.math == Math::tf32)
+                             : input.maps[0];
+    }
+    return input;
   }
 
   void multiply(const GemmOperands& operands, const Output& output, const Call& call) const {
@@ -135,7 +152,7 @@ class HopperGemm final : public StandbyGemm {
     const Variant& variant = plan_.variant;
     const Tile tile = variant.tile;
     Cut rows = cut_of(plan_.row_operand, 1, variant.rows(), variant.cluster_cols);
-    if (product_.groups > 0) rows.lines = group_box_lines(variant);
+    rows.is_grouped = product_.groups > 0;
     const Cut cols = cut_of(plan_.col_operand, product_.activation == Activation::swiglu ? 2 : 1,
                             tile.cols, variant.cluster_rows);
     // A plain product's kernel takes only the front of it.
@@ -145,19 +162,18 @@ class HopperGemm final : public StandbyGemm {
     params.inputs[1] =
         prepare(plan_.col_operand, variant.swapped ? operands.a : operands.b, cols, call);
     params.schedule = plan_.schedule;
+    std::ranges::copy(openings_, params.openings);
     params.tuning = plan_.tuning;
     params.to_turn = squares_to_turn(plan_);
     params.wanted = wanted;
     params.k = static_cast<int>(product_.k);
     params.exchange = {scratch + plan_.sums_offset, reinterpret_cast<std::uint32_t*>(scratch)};
     set_output(params, variant.swapped ? transposed(output) : output,
-               product_.batch * variant.splits, tile);
-    params.takes_short_way = params.output_is_aligned && plan_.takes_short_way;
+               product_.batch * variant.splits, tile, plan_.stages_transposed);
+    params.takes_short_way = params.is_staged() && plan_.takes_short_way;
     const bool plain = !plan_.is_layer;
-    if (plan_.has_tensor_factor) {
-      params.tensor_scales[0] = operands.scale_a;
-      params.tensor_scales[1] = operands.scale_b;
-    }
+    params.scales[variant.swapped ? 1 : 0] = scales_of_a(product_, operands);
+    params.scales[variant.swapped ? 0 : 1] = scales_of_b(product_, operands);
     if (!plain) add_layer(params, product_, plan_, operands, scratch, stream);
 
     const dim3 cluster(variant.cluster_rows, variant.cluster_cols, variant.parts);
@@ -173,6 +189,7 @@ class HopperGemm final : public StandbyGemm {
   GemmProblem problem_;
   GemmProblem product_;  ///< What `multiply` solves.
   Plan plan_;
+  std::vector<Opening> openings_;
   const void* kernel_;
   const void* short_kernel_;  ///< The same, unless the plan has another.
 };

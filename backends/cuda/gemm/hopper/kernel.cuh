@@ -6,6 +6,7 @@
 #include "backends/cuda/gemm/hopper/config.cuh"
 #include "backends/cuda/gemm/hopper/epilogue.cuh"
 #include "backends/cuda/gemm/hopper/exchange.cuh"
+#include "backends/cuda/gemm/hopper/line_scales.cuh"
 #include "backends/cuda/gemm/hopper/multiply.cuh"
 #include "backends/cuda/gemm/hopper/producer.cuh"
 #include "backends/cuda/gemm/hopper/turner.cuh"
@@ -15,7 +16,7 @@ namespace matdyno::cuda::hopper {
 
 /// Stands in a plain product's kernel where a layer's has its `Layer`, of layer/layer.cuh.
 struct NoLayer {
-  using Params = hopper::Params;
+  using Params = RingParams;
 
   __device__ NoLayer(const Params& /*params*/, Address /*shared*/, int /*warp*/) {}
 };
@@ -57,14 +58,6 @@ __device__ auto find_share(const typename Layer::Params& params, const Seat& sea
   }
 }
 
-template <int Count>
-__device__ void apply_tensor_scales(float (&sums)[Count], const Params& params) {
-  if (params.tensor_scales[0] == nullptr) return;
-  const float factor = params.tensor_factor();
-#pragma unroll
-  for (float& sum : sums) sum *= factor;
-}
-
 /// Vector stores would tie each total to the register bank of the sum that is added to it, which
 /// slows a promoted main loop. An addition of zero parts the two.
 template <int Count>
@@ -85,8 +78,6 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
   constexpr bool looks_ahead_early = C::is_layer && is_promoted(C::math);
   Out epilogue(params, shared, warp, lane);
   Layer layer(params, shared, warp);
-  if (is_fp8(C::math) && warp < 2 && params.tensor_scales[0] != nullptr)
-    prefetch_line(params.tensor_scales[warp]);
   int turn = seat.worker;
   auto next = find_share<C, Layer>(params, seat, turn, warp);
   const auto find_next = [&] {
@@ -109,6 +100,7 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
       }
     }
     if (share.role != Role::helper) epilogue.expect(share.corner);
+    const LineScales<C> scales(params, share.corner);
 
     multiplier.prepare(share.first_block, share.corner);
     multiplier.start(words, share.blocks, [&](int issued) {
@@ -135,6 +127,8 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
           layer.scale_and_add_bias(sums);
           epilogue.take_shortly(sums, share);
         } else {
+          scales.apply(sums);
+          if constexpr (C::is_short) multiplier.adopt(sums, words);
           epilogue.take_shortly(sums, share.corner);
         }
         continue;
@@ -162,7 +156,7 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
       layer.scale_and_add_bias(sums);
       epilogue.take(sums, share);
     } else {
-      if constexpr (is_fp8(C::math)) apply_tensor_scales(sums, params);
+      scales.apply(sums);
       epilogue.take(sums, share.corner);
     }
   }
@@ -190,10 +184,12 @@ __global__ void __launch_bounds__(C::threads, C::blocks_per_sm)
   constexpr int first_producer = C::consumer_warps + C::turner_warps;
 
   if (warp < C::consumer_warps) {
-    if constexpr (C::is_layer) {
-      if (elect_one()) Layer::create_barriers(params, seat, ring, shared, warp);
-    } else {
-      if (elect_one()) ring.create_barriers(warp, seat.size());
+    if (elect_one()) {
+      if constexpr (C::is_layer) {
+        Layer::create_barriers(params, seat, ring, shared, warp);
+      } else {
+        ring.create_barriers(warp, seat.size());
+      }
     }
     __syncwarp();
     sync_cluster(seat);
@@ -206,10 +202,15 @@ __global__ void __launch_bounds__(C::threads, C::blocks_per_sm)
       turn_stages(params, seat, ring, warp - C::consumer_warps, lane);
     }
   } else {
-    Producer<C, typename Layer::Params, S> producer(params, seat, ring, warp % 2 == 0);
+    tma_prefetch_map(params.inputs[warp % 2].maps[whole_box]);
+    // The shuffle keeps the compiler from working the address out again, just before the first
+    // load.
+    const Ring<C> own_ring(__shfl_sync(~0U, shared, 0), params.tuning);
+    Producer<C, typename Layer::Params, S> producer(params, seat, own_ring, warp % 2 == 0);
+    const bool loads = elect_one() & (warp < first_producer + producer_warps);
     sync_cluster(seat);
     if constexpr (C::trades_registers) shrink_registers<C::producer_registers>();
-    if (warp < first_producer + producer_warps && elect_one()) producer.run();
+    if (loads) producer.run();
     if constexpr (C::is_layer) {
       if (warp == first_producer + producer_warps)
         Layer::load_scales_and_bias(params, seat, ring, shared);

@@ -58,6 +58,12 @@ class Multiplier : public RingReader<C> {
     }
   }
 
+  /// Only for the compiler, which would otherwise keep `words` beside sums that were scaled.
+  __device__ static void adopt(const C::Sums& sums, Words& words) {
+#pragma unroll
+    for (int i = 0; i < C::sum_count; ++i) words[i] = bits_as<std::uint32_t>(sums[i]);
+  }
+
  protected:
   using RingReader<C>::ring_, RingReader<C>::release, RingReader<C>::no_stage;
 

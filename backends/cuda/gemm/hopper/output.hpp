@@ -25,6 +25,12 @@ struct Output {
   int rows = 0, cols = 0;
   Type type = Type::fp32;
   std::uint64_t alpha = 0, beta = 0;  ///< The bits of values of the sums' type.
+
+  /// For kernels, where `size_of` would read a table in global memory.
+  [[nodiscard]] constexpr int element_bytes() const {
+    if (type == Type::fp64) return 8;
+    return type == Type::fp32 || type == Type::int32 ? 4 : 2;
+  }
 };
 
 inline std::uint64_t scale_bits(double scale, Type output) {

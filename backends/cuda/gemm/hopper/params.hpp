@@ -6,16 +6,25 @@
 
 #include "backends/cuda/gemm/hopper/output.hpp"
 #include "backends/cuda/gemm/hopper/schedule.hpp"
+#include "ops/gemm/problem/layer_operands.hpp"
 
 // What the host passes to the kernels.
 namespace matdyno::cuda::hopper {
 
+/// What a box of an operand takes.
+enum BoxCut : std::uint8_t {
+  whole_box,
+  to_operands_edge,
+  to_tiles_edge,  ///< Of a panel.
+  box_cuts
+};
+
 struct Input {
-  CUtensorMap map{};
-  CUtensorMap edge_map{};  ///< For the slice that the operand's edge cuts short.
-  int extent = 0;          ///< m or n.
+  CUtensorMap maps[box_cuts]{};
+  int extent = 0;  ///< m or n.
   int tile_extent = 0;
   int slice_lines = 0;     ///< What each block that shares the operand fetches.
+  int panel_step = 1;      ///< The width of a short panel is a multiple of this power of two.
   int prefetch_depth = 0;  ///< k-blocks to ask L2 for while the kernel before is still running.
   int prefetch_spacing = 1;
   bool k_major = true;
@@ -50,13 +59,11 @@ struct Params {
   Exchange exchange;
   Squares to_turn;
   int k = 0;
-  const float* tensor_scales[2] = {};  ///< Of A and B. See `Plan::has_tensor_factor`.
+  Scales scales[2];  ///< Of the row operand and the column operand.
   /// Unless null, the kernel does nothing if earlier kernels leave zero there. Wide types only.
   const std::uint32_t* wanted = nullptr;
 
-  [[nodiscard]] constexpr float tensor_factor() const {
-    return tensor_scales[0] == nullptr ? 1 : *tensor_scales[0] * *tensor_scales[1];
-  }
+  [[nodiscard]] constexpr bool is_staged() const { return output_is_aligned || stages_transposed; }
 
   [[nodiscard]] constexpr Work work(int worker, int turn, int part) const {
     return schedule.work(worker, turn, part);
@@ -64,6 +71,10 @@ struct Params {
   [[nodiscard]] constexpr bool is_last(int worker, int turn) const {
     return schedule.is_last(worker, turn);
   }
+};
+
+struct RingParams : Params {
+  Opening openings[most_sms];  ///< For each part of each worker. Not for groups.
 };
 
 }  // namespace matdyno::cuda::hopper

@@ -72,18 +72,25 @@ bool can_split(const GemmProblem& p) {
   return p.groups == 0 && (p.activation != Activation::swiglu || output_columns(p) % 4 == 0);
 }
 
+bool stages_transposed(const GemmProblem& p, const Plan& plan) {
+  const Variant& variant = plan.variant;
+  return variant.swapped && variant.splits == 1 && size_of(p.output) == 2 && p.beta == 0 &&
+         can_stage_transposed(plan.math, variant.tile, plan.is_layer);
+}
+
 bool takes_short_way(const GemmProblem& p, const Plan& plan) {
   const Type usual = is_fp8(p.input) ? Type::bf16 : p.input;
   if (plan.variant.parts > 1 || plan.variant.splits > 1 || p.output != usual || p.beta != 0)
     return false;
-  if (!plan.is_layer) return p.alpha == 1 && p.scaling == Scaling::none;
+  if (plan.variant.swapped && !plan.stages_transposed) return false;
+  if (!plan.is_layer) return p.alpha == 1;
   return layer_has_short_way(plan.math, plan.variant.tile) &&
          (is_fp8(p.input) ? p.activation == Activation::none : p.activation != Activation::swiglu);
 }
 
 /// That of a 16-bit layer always activates.
 bool takes_short_kernel(const GemmProblem& p, const Plan& plan) {
-  return plan.takes_short_way && !plan.variant.shared_tail &&
+  return plan.takes_short_way && !plan.variant.shared_tail && !plan.variant.swapped &&
          has_short_kernel(plan.math, plan.variant.tile, plan.is_layer) &&
          (!plan.is_layer || is_fp8(p.input) || is_smooth(p.activation));
 }
@@ -204,8 +211,9 @@ std::optional<Plan> make_plan(const GemmProblem& whole, const Variant& variant,
   plan.is_layer = is_layer;
   plan.schedule = *schedule;
   plan.needs_aligned_output = needs_aligned_output(problem);
-  plan.has_tensor_factor = problem.scaling == Scaling::tensor && matrices_of_b(problem) == 1 &&
-                           (!is_layer || is_promoted(math));
+  plan.has_tensor_factor = is_layer && is_promoted(math) && problem.scaling == Scaling::tensor &&
+                           matrices_of_b(problem) == 1;
+  plan.stages_transposed = stages_transposed(problem, plan);
   plan.takes_short_way = takes_short_way(problem, plan);
   plan.takes_short_kernel = takes_short_kernel(problem, plan);
   const bool gated = problem.activation == Activation::swiglu;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "backends/cuda/gemm/hopper/schedule.hpp"
 #include "backends/cuda/gemm/hopper/tile.hpp"
@@ -66,9 +67,10 @@ struct Plan {
   /// deep tiles then no longer find each other's operands in L2.
   bool skips_idle_rows = true;
   bool needs_aligned_output = false;
-  /// Scales by tensor become one factor, in place of a layer's vectors.
+  /// In a layer, scales by tensor weigh each promotion, in place of its vectors.
   bool has_tensor_factor = false;
-  bool takes_short_way = false;     ///< If the output is aligned. See `Params`.
+  bool stages_transposed = false;   ///< If the output is aligned. See `Epilogue`.
+  bool takes_short_way = false;     ///< Likewise. See `Params`.
   bool takes_short_kernel = false;  ///< Likewise. See `Short`.
 
   Matrix partials;  ///< With splits only.
@@ -88,6 +90,9 @@ struct Plan {
 /// Deals out the tiles. Nothing if the variant splits or shares where there is nothing to gain.
 std::optional<Schedule> make_schedule(const GemmProblem& problem, const Variant& variant,
                                       const Hardware& hardware);
+
+/// For each part of each worker.
+std::vector<Opening> openings_of(const Schedule& schedule, int parts);
 
 struct Sharing {
   int most_pieces = 8;

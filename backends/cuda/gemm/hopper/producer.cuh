@@ -1,102 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <type_traits>
 
 #include "backends/cuda/gemm/hopper/params.hpp"
 #include "backends/cuda/gemm/hopper/ptx.cuh"
 #include "backends/cuda/gemm/hopper/ring.cuh"
+#include "backends/cuda/gemm/hopper/slice.cuh"
 
 namespace matdyno::cuda::hopper {
-
-/// The blocks of a cluster that need the same part of an operand. Each fetches a slice for all.
-struct Sharers {
-  int count, index;
-  std::uint16_t mask;
-};
-
-__device__ inline Sharers sharers_of_rows(const Seat& seat) {
-  // Ranks run down the columns.
-  const std::uint32_t first_row = seat.rows == 1 ? 0xff : seat.rows == 2 ? 0x55 : 0x11;
-  const std::uint32_t mask = (first_row & ((1U << seat.size()) - 1))
-                             << (seat.first_of_part() + seat.row);
-  return {seat.cols, seat.col, static_cast<std::uint16_t>(mask)};
-}
-
-__device__ inline Sharers sharers_of_cols(const Seat& seat) {
-  const std::uint32_t mask = ((1U << seat.rows) - 1)
-                             << (seat.first_of_part() + (seat.col * seat.rows));
-  return {seat.rows, seat.row, static_cast<std::uint16_t>(mask)};
-}
-
-/// What a block fetches of one operand for each k-block of a tile.
-///
-/// TMA is slow to fill in zeros, so lines beyond the operand's edge are left out. The stale data
-/// in their place reaches only sums that are never stored.
-template <int PanelSide = panel_side>
-class Slice {
- public:
-  __device__ Slice(const Input& input, Sharers sharers, int position, int batch)
-      : map_(&input.map), sharers_(sharers), policy_(cache_policy(input.streamed)) {
-    const int origin = position * input.tile_extent;
-    const int extent = max(0, min(input.tile_extent, input.extent - origin));
-    const int first_line = input.slice_lines * sharers.index;
-    offset_ = first_line * line_bytes;
-    k_major_ = input.k_major;
-    corner_ = {k_major_ ? 0 : origin, first_line + (k_major_ ? origin : 0),
-               input.batched ? batch : 0};
-    if (k_major_) {
-      boxes_ = extent > first_line ? 1 : 0;
-      bytes_ = extent * line_bytes;
-      if (extent < first_line + input.slice_lines) map_ = &input.edge_map;
-    } else {
-      boxes_ = (extent + PanelSide - 1) / PanelSide;
-      bytes_ = boxes_ * PanelSide * line_bytes;
-    }
-  }
-
-  __device__ void advance(int elements) {
-    corner_.inner += k_major_ ? elements : 0;
-    corner_.outer += k_major_ ? 0 : elements;
-  }
-
-  __device__ void prefetch_map() const { tma_prefetch_map(*map_); }
-
-  __device__ void prefetch() const {
-#pragma unroll 1
-    for (int box = 0; box < boxes_; ++box) tma_prefetch(*map_, corner_of(box), policy_);
-  }
-
-  /// The barrier counts what all the sharers deliver.
-  __device__ void load(Address stage, Address barrier) const {
-    barrier_expect_bytes(barrier, bytes_);
-    load_boxes(stage, barrier);
-  }
-
- protected:
-  __device__ void load_boxes(Address stage, Address barrier) const {
-#pragma unroll 1
-    for (int box = 0; box < boxes_; ++box) {
-      const Address to = stage + offset_ + (box * PanelSide * line_bytes);
-      if (sharers_.count == 1) {
-        tma_load(to, *map_, corner_of(box), barrier, policy_);
-      } else {
-        tma_multicast(to, *map_, corner_of(box), barrier, policy_, sharers_.mask);
-      }
-    }
-  }
-
-  [[nodiscard]] __device__ Corner corner_of(int box) const {
-    return {corner_.inner + (box * PanelSide), corner_.outer, corner_.layer};
-  }
-
-  const CUtensorMap* map_;
-  Sharers sharers_;
-  std::uint64_t policy_;
-  Corner corner_;
-  int offset_, boxes_, bytes_;
-  bool k_major_;
-};
 
 /// Keeps one operand's part of the ring full, running ahead of the consumers from tile to tile.
 template <class C, class P = Params, class S = Slice<>>
@@ -115,23 +26,21 @@ class Producer {
         input_(params.inputs[of_rows ? 0 : 1]),
         ring_(ring),
         of_rows_(of_rows),
-        sharers_(of_rows ? sharers_of_rows(seat) : sharers_of_cols(seat)),
+        sharers_(sharers_of(seat, of_rows)),
         turn_(seat.worker),
-        job_(plan_job()) {
-    if (elect_one()) job_.slice.prefetch_map();
-    __syncwarp();
+        job_(plan_first_job()) {
+    job_.slice.prefetch_last_map();
   }
 
   /// Called by one thread.
   __device__ void run() {
     prefetch();
-    wait_for_earlier_kernels();
-    load_job();
+    load_job<true>();
     while (!job_.last) {
       turn_ = schedule_.next_turn(seat_.worker, turn_);
       if constexpr (C::alternates) step_ = -step_;
       job_ = plan_job();
-      load_job();
+      load_job<false>();
     }
     if (of_rows_ && seat_.size() > 1) outlive_arrivals();
   }
@@ -152,17 +61,39 @@ class Producer {
     }
   }
 
+  [[nodiscard]] __device__ Job plan_first_job() const {
+    if constexpr (!std::is_same_v<P, Params>) {
+      if constexpr (C::is_layer) {
+        if (params_.is_grouped()) return plan_job();
+      }
+      const Opening& first = params_.openings[(seat_.worker * seat_.parts) + seat_.part];
+      const Work work{.row = first.row,
+                      .col = first.col,
+                      .batch = first.batch,
+                      .k_begin = first.k_begin,
+                      .k_count = first.k_count};
+      return job_of(decltype(params_.work(0, 0, 0)){work}, first.last);
+    }
+    return plan_job();
+  }
+
   [[nodiscard]] __device__ Job plan_job() const {
-    const auto work = turns().work(seat_.worker, turn_, seat_.part);
+    return job_of(turns().work(seat_.worker, turn_, seat_.part),
+                  turns().is_last(seat_.worker, turn_));
+  }
+
+  template <class AnyWork>
+  [[nodiscard]] __device__ Job job_of(const AnyWork& work, bool last) const {
     const int position = of_rows_ ? seat_.tile_row(work.row) : seat_.tile_col(work.col);
     S slice(input_, sharers_, position, work.batch);
-    if constexpr (!std::is_same_v<P, Params>) slice.fit(params_, seat_, work, of_rows_);
+    if constexpr (C::is_layer) slice.fit(params_, seat_, work, of_rows_);
     slice.advance((work.k_begin + (step_ < 0 ? work.k_count - 1 : 0)) * C::block_depth);
-    return {slice, work.k_count, turns().is_last(seat_.worker, turn_)};
+    return {slice, work.k_count, last};
   }
 
   /// L2 is coherent, so it may fetch data that an earlier kernel has yet to overwrite.
   __device__ void prefetch() const {
+    if (input_.prefetch_depth == 0) return;
     S slice = job_.slice;
 #pragma unroll 1
     for (int left = min(job_.blocks, input_.prefetch_depth * input_.prefetch_spacing);
@@ -172,17 +103,34 @@ class Producer {
     }
   }
 
+  /// One thread's instructions set the pace of small tiles, so each kind of slice has its own loop.
+  template <bool IsFirst>
   __device__ void load_job() {
+    const auto load_all = [&](auto shared) {
+      job_.slice.is_one_box() ? load_blocks<IsFirst, shared, true>()
+                              : load_blocks<IsFirst, shared, false>();
+    };
+    job_.slice.is_shared() ? load_all(std::true_type{}) : load_all(std::false_type{});
+  }
+
+  template <bool IsFirst, bool Shared, bool OneBox>
+  __device__ void load_blocks() {
+    S& slice = job_.slice;
     const int call_next_at = job_.last ? job_.blocks : 0;
+    int left = job_.blocks;
 #pragma unroll 1
-    for (int left = job_.blocks; left > 0; --left) {
-      if (((job_.blocks - left) & (params_.tuning.bunch - 1)) == 0)
-        ring_.wait_until_empty(min(left, params_.tuning.bunch) - 1);
-      job_.slice.load(of_rows_ ? ring_.rows() : ring_.cols(), ring_.full());
+    do {
+      ring_.wait_until_bunch_is_empty(params_.tuning.bunch);
+      slice.announce(ring_.full());
+      // Here nothing is left to work out.
+      if (IsFirst && left == job_.blocks) wait_for_earlier_kernels();
+      const Address stage = of_rows_ ? ring_.rows() : ring_.cols();
+      OneBox ? slice.load_one_box(stage, ring_.full(), Shared)
+             : slice.load(stage, ring_.full(), Shared);
       if (left == call_next_at) let_next_kernel_start();
-      job_.slice.advance(step_);
+      slice.advance(step_);
       ring_.advance();
-    }
+    } while (--left > 0);
   }
 
   /// The block must not exit while the rest of its cluster may still signal its barriers.

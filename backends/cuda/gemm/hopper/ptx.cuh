@@ -43,16 +43,19 @@ struct Seat {
   }
 };
 
+/// The grid is a row of clusters, each 1, 2 or 4 blocks long. PTX's own numbers for a block's place
+/// would each cost a division.
 __device__ inline Seat find_seat() {
-  Seat seat{};
-  asm("mov.u32 %0, %%clusterid.x;" : "=r"(seat.worker));
-  asm("mov.u32 %0, %%cluster_ctaid.x;" : "=r"(seat.row));
-  asm("mov.u32 %0, %%cluster_ctaid.y;" : "=r"(seat.col));
-  asm("mov.u32 %0, %%cluster_nctaid.x;" : "=r"(seat.rows));
-  asm("mov.u32 %0, %%cluster_nctaid.y;" : "=r"(seat.cols));
-  asm("mov.u32 %0, %%cluster_ctaid.z;" : "=r"(seat.part));
-  asm("mov.u32 %0, %%cluster_nctaid.z;" : "=r"(seat.parts));
-  return seat;
+  int rows = 0;
+  asm("mov.u32 %0, %%cluster_nctaid.x;" : "=r"(rows));
+  const auto x = static_cast<int>(blockIdx.x);
+  return {.worker = x >> (rows >> 1),
+          .row = x & (rows - 1),
+          .col = static_cast<int>(blockIdx.y),
+          .part = static_cast<int>(blockIdx.z),
+          .rows = rows,
+          .cols = static_cast<int>(gridDim.y),
+          .parts = static_cast<int>(gridDim.z)};
 }
 
 /// Makes new barriers visible to the cluster's other blocks and to the copy engine.
@@ -172,13 +175,11 @@ __device__ inline void send_vector(Address to, uint4 v, Address barrier) {
 /// The neutral policy is `evict_unchanged`: under `evict_normal`, lines that many SMs read at once
 /// come markedly slower.
 __device__ inline std::uint64_t cache_policy(bool evict_first) {
-  std::uint64_t policy = 0;
-  if (evict_first) {  // NOLINT(bugprone-branch-clone): it does not read the assembly.
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-  } else {
-    asm("createpolicy.fractional.L2::evict_unchanged.b64 %0;" : "=l"(policy));
-  }
-  return policy;
+  std::uint64_t first = 0;
+  std::uint64_t unchanged = 0;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+  asm("createpolicy.fractional.L2::evict_unchanged.b64 %0;" : "=l"(unchanged));
+  return evict_first ? first : unchanged;
 }
 
 /// The corner of a box in a tensor map, contiguous dimension first.

@@ -49,10 +49,9 @@ class Ring {
   }
   __device__ void wait_until_empty() const { barrier_wait(empty(), lap_ ^ 1U); }
 
-  /// Stages come free in order, so those between are then empty too.
-  __device__ void wait_until_empty(int ahead) const {
-    const bool wraps = stage_ + ahead >= stages_;
-    barrier_wait(empty_at(stage_ + ahead - (wraps ? stages_ : 0)), wraps ? lap_ : lap_ ^ 1U);
+  /// The ring is cut into bunches of a power of two of stages, which come free in order.
+  __device__ void wait_until_bunch_is_empty(int bunch) const {
+    barrier_wait(empty_at(min(stage_ | (bunch - 1), stages_ - 1)), lap_ ^ 1U);
   }
 
   __device__ void advance() {

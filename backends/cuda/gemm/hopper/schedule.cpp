@@ -102,7 +102,8 @@ std::optional<Schedule> make_schedule(const GemmProblem& problem, const Variant&
   const std::int64_t cols = ceil_div(variant.swapped ? problem.m : problem.n,
                                      std::int64_t{variant.tile.cols} * variant.cluster_cols);
   Schedule schedule;
-  schedule.workers = hardware.clusters(variant.cluster_blocks());
+  schedule.workers =
+      std::min(hardware.clusters(variant.cluster_blocks()), most_sms / variant.parts);
   schedule.k_blocks = static_cast<int>(ceil_div(problem.k * size_of(problem.input), line_bytes));
   const int shares = variant.splits * variant.parts;
   if (schedule.workers == 0 || shares > schedule.k_blocks ||
@@ -126,6 +127,22 @@ std::optional<Schedule> make_schedule(const GemmProblem& problem, const Variant&
     return std::nullopt;
   }
   return schedule;
+}
+
+std::vector<Opening> openings_of(const Schedule& schedule, int parts) {
+  std::vector<Opening> openings;
+  for (int worker = 0; worker < schedule.workers; ++worker) {
+    for (int part = 0; part < parts; ++part) {
+      const Work work = schedule.work(worker, worker, part);
+      openings.push_back({.row = static_cast<std::uint8_t>(work.row),
+                          .col = static_cast<std::uint8_t>(work.col),
+                          .batch = static_cast<std::uint8_t>(work.batch),
+                          .last = schedule.is_last(worker, worker),
+                          .k_begin = work.k_begin,
+                          .k_count = work.k_count});
+    }
+  }
+  return openings;
 }
 
 }  // namespace matdyno::cuda::hopper

@@ -33,7 +33,7 @@ struct Tuning {
   int stages = 0;
   int stage_bytes = 0;
   /// The second warpgroup keeps this many k-blocks of a tile for after the first has finished it,
-  /// so that one rounds and stores while the other multiplies. Less than `stages`.
+  /// so that one rounds and stores while the other multiplies. With `bunch`, at most `stages`.
   int lag = 0;
   /// k-blocks from one chunk of output to the next. A burst from all SMs would hold up the loads.
   int pace = 1;
@@ -139,5 +139,16 @@ struct Schedule {
     return work;
   }
 };
+
+/// What producers need of a block's first `Work`. Nothing overlaps a block's start unless it finds
+/// room beside the previous kernel's, so the host works this out. No index exceeds the worker's.
+struct Opening {
+  std::uint8_t row = 0, col = 0, batch = 0;
+  bool last = false;
+  int k_begin = 0, k_count = 0;
+};
+
+/// The SMs of the largest Hopper.
+constexpr int most_sms = 144;
 
 }  // namespace matdyno::cuda::hopper

@@ -34,9 +34,10 @@ CUtensorMapDataType plain_type(int bytes) {
   return bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
 }
 
-CUtensorMapSwizzle swizzle_of(int line_bytes) {
-  if (line_bytes == 32) return CU_TENSOR_MAP_SWIZZLE_32B;
-  return line_bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B : CU_TENSOR_MAP_SWIZZLE_128B;
+CUtensorMapSwizzle swizzle_of(int bytes) {
+  if (bytes == 0) return CU_TENSOR_MAP_SWIZZLE_NONE;
+  if (bytes == 32) return CU_TENSOR_MAP_SWIZZLE_32B;
+  return bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B : CU_TENSOR_MAP_SWIZZLE_128B;
 }
 
 Matrix matrix_of(const Output& output, const Strides& strides, std::int64_t layers) {
@@ -56,6 +57,10 @@ bool suits_tma(const Output& output, std::int64_t layers) {
   return std::int64_t{output.cols} * size_of(output.type) % vector_bytes == 0 &&
          suits(output.d, output.d_strides) &&
          (output.c == nullptr || suits(output.c, output.c_strides));
+}
+
+CUtensorMap make_store_map(const void* data, const Matrix& matrix, int inner, int outer) {
+  return make_tensor_map(data, matrix, {inner, outer, inner * matrix.element_bytes}, false);
 }
 
 }  // namespace
@@ -83,8 +88,7 @@ CUtensorMap make_tensor_map(const void* data, const Matrix& matrix, Box box, boo
   const CUresult status = encode(
       &map, round_to_tf32 ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : plain_type(matrix.element_bytes),
       sizes.size(), const_cast<void*>(data), sizes.data(), strides.data(), box_sizes.data(),
-      steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-      box.swizzled ? swizzle_of(box.inner * matrix.element_bytes) : CU_TENSOR_MAP_SWIZZLE_NONE,
+      steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(box.swizzle),
       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS) {
     throw DeviceError("cuTensorMapEncodeTiled failed with error " + std::to_string(status));
@@ -92,20 +96,20 @@ CUtensorMap make_tensor_map(const void* data, const Matrix& matrix, Box box, boo
   return map;
 }
 
-void set_output(Params& params, const Output& output, std::int64_t layers, Tile tile) {
+void set_output(Params& params, const Output& output, std::int64_t layers, Tile tile,
+                bool may_stage_transposed) {
   params.output = output;
   params.output_is_aligned = suits_tma(output, layers);
   params.transpose_is_aligned = !params.output_is_aligned && suits_tma(transposed(output), layers);
-  params.stages_transposed = params.transpose_is_aligned && output.c == nullptr &&
-                             size_of(output.type) == 2 && !is_narrow(tile);
+  params.stages_transposed = params.transpose_is_aligned && may_stage_transposed;
   if (params.stages_transposed) {
     const Matrix matrix = matrix_of(transposed(output), transposed(output).d_strides, layers);
-    params.output_map = make_tensor_map(output.d, matrix, {warp_rows, tile.chunk_cols(2)}, false);
+    params.output_map = make_store_map(output.d, matrix, warp_rows, tile.chunk_cols(2));
   }
   if (!params.output_is_aligned || tile.is_wide()) return;
   const Matrix matrix = matrix_of(output, output.d_strides, layers);
-  const Box chunk{tile.chunk_cols(matrix.element_bytes), warp_rows};
-  params.output_map = make_tensor_map(output.d, matrix, chunk, false);
+  params.output_map =
+      make_store_map(output.d, matrix, tile.chunk_cols(matrix.element_bytes), warp_rows);
 }
 
 }  // namespace matdyno::cuda::hopper

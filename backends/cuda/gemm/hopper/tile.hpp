@@ -169,14 +169,22 @@ struct Tile {
 
 constexpr bool is_narrow(Tile tile) { return tile.cols <= 32; }
 
+/// Whether the kernel can transpose 16-bit output as it stages it. A layer's tile of 256 columns
+/// has another use for its buffers.
+constexpr bool can_stage_transposed(Math math, Tile tile, bool is_layer) {
+  return tile.form == Form::plain && !is_narrow(tile) &&
+         (!is_layer || (is_16_bit(math) && tile.cols != 256));
+}
+
 // clang-format off
 inline constexpr auto tiles = std::to_array<Tile>({
     {128, 320}, {128, 304}, {128, 288},
     {128, 272}, {128, 256}, {128, 240}, {128, 224}, {128, 208}, {128, 200}, {128, 192}, {128, 176},
     {128, 168}, {128, 160}, {128, 144}, {128, 128}, {128, 112}, {128, 96}, {128, 80}, {128, 64},
-    {128, 32}, {128, 16},
+    {128, 48}, {128, 32}, {128, 16},
     {192, 208}, {192, 192}, {192, 176}, {192, 160}, {192, 144}, {192, 128}, {192, 112}, {192, 96},
-    {64, 128}, {64, 112}, {64, 96}, {64, 80}, {64, 64}, {64, 32}, {64, 16}});
+    {192, 64},
+    {64, 160}, {64, 128}, {64, 112}, {64, 96}, {64, 80}, {64, 64}, {64, 48}, {64, 32}, {64, 16}});
 
 inline constexpr auto turned_tiles = std::to_array<Tile>({
     {128, 256}, {128, 224}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 32},

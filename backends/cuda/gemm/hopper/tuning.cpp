@@ -18,8 +18,9 @@ double mark_stream(Operand& operand, const Operand& other, int readers, std::int
   };
   if (readers > 2 || share_of_l2(operand) < 0.25) return 0;
   operand.read_once = readers == 1;
-  // Evicting it first pays only if it would push out something of some size.
-  operand.streamed = share_of_l2(other) > 0.02;
+  // Evicting it first pays only if it would push out something of some size that is needed again.
+  const bool both_are_batches = operand.given.layers > 1 && other.given.layers > 1;
+  operand.streamed = share_of_l2(other) > 0.02 && !both_are_batches;
   return static_cast<double>(stage_lines) * line_bytes / readers;
 }
 
@@ -123,13 +124,14 @@ void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
   // Warpgroups lag only in tiles as deep as the ring, and the wide types' stores need that.
   if (variant.tile.is_wide() && schedule.k_blocks >= 4 && variant.parts == 1)
     stages = std::min(stages, schedule.k_blocks);
+  const int kept_bunch = stages >= 5 ? bunch : 1;
   const double output_bytes =
       static_cast<double>(problem.m) * problem.n * problem.batch * size_of(problem.output);
   plan.tuning = {.stages = stages,
                  .stage_bytes = plan.stage_bytes(),
-                 .lag = std::min(lag_of(plan, problem), stages - 1),
+                 .lag = std::min(lag_of(plan, problem), stages - kept_bunch),
                  .pace = pace_of(plan, problem),
-                 .bunch = stages >= 5 ? bunch : 1,
+                 .bunch = kept_bunch,
                  .eager = variant.tile.rows * variant.tile.cols <= 128 * 128,
                  .streamed_output = variant.splits == 1 && 2 * output_bytes > hardware.l2_bytes};
   plan.shared_bytes = room_of(problem, plan, stages).end;

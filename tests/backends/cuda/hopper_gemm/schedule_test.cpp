@@ -77,6 +77,30 @@ void expect_pieces_reach_owners(const Schedule& schedule) {
   EXPECT_EQ(received, schedule.pieces());
 }
 
+/// Their narrow fields must lose nothing.
+void expect_openings_match(const Schedule& schedule, int parts) {
+  const std::vector<Opening> openings = openings_of(schedule, parts);
+  ASSERT_EQ(openings.size(), schedule.workers * parts);
+  ASSERT_LE(openings.size(), most_sms);
+  const auto fields = [](const auto& of) {
+    return std::array<int, 5>{of.row, of.col, of.batch, of.k_begin, of.k_count};
+  };
+  for (int index = 0; index < std::ssize(openings); ++index) {
+    const int worker = index / parts;
+    EXPECT_EQ(fields(openings[index]), fields(schedule.work(worker, worker, index % parts)));
+    EXPECT_EQ(openings[index].last, schedule.is_last(worker, worker));
+  }
+}
+
+TEST(Schedule, OpeningsHoldTheFirstWorkOfProblemsWithManyTiles) {
+  for (const auto& [m, n, batch] : {std::array{100000, 64, 1}, std::array{64, 100000, 1},
+                                    std::array{40000, 40000, 1}, std::array{64, 64, 5000}}) {
+    for (const Plan& plan :
+         rank_plans(make_gemm_problem(Type::bf16, m, n, 512, Layout::tn, batch), h100))
+      expect_openings_match(plan.schedule, plan.variant.parts);
+  }
+}
+
 TEST(Schedule, CoversEveryProductExactlyOnce) {
   std::mt19937 random(2);
   const auto size = [&] { return 1 + static_cast<int>(random() % (64U << random() % 7)); };
@@ -93,6 +117,7 @@ TEST(Schedule, CoversEveryProductExactlyOnce) {
       SCOPED_TRACE(::testing::PrintToString(sizes) + " " + plan.variant.name());
       expect_each_block_once(problem, plan);
       expect_pieces_reach_owners(plan.schedule);
+      expect_openings_match(plan.schedule, plan.variant.parts);
       tails += plan.variant.shared_tail ? 1 : 0;
       splits += plan.variant.splits > 1 ? 1 : 0;
       joins += plan.variant.parts > 1 ? 1 : 0;

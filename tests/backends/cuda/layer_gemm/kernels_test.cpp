@@ -238,15 +238,18 @@ TEST_P(LayerGemm, CommonLayersOverSeveralWaves) {
     Type input;
     Scaling scaling;
     Activation activation;
+    bool is_fast = false;
   };
-  constexpr std::array<Kind, 8> kinds{{{Type::bf16, Scaling::none, Activation::gelu},
-                                       {Type::bf16, Scaling::none, Activation::none},
-                                       {Type::fp16, Scaling::none, Activation::relu},
-                                       {Type::fp16, Scaling::none, Activation::silu},
-                                       {Type::e4m3, Scaling::block, Activation::none},
-                                       {Type::e4m3, Scaling::block, Activation::swiglu},
-                                       {Type::e4m3, Scaling::tensor, Activation::none},
-                                       {Type::e4m3, Scaling::row, Activation::none}}};
+  constexpr std::array<Kind, 10> kinds{{{Type::bf16, Scaling::none, Activation::gelu},
+                                        {Type::bf16, Scaling::none, Activation::none},
+                                        {Type::fp16, Scaling::none, Activation::relu},
+                                        {Type::fp16, Scaling::none, Activation::silu},
+                                        {Type::e4m3, Scaling::block, Activation::none},
+                                        {Type::e4m3, Scaling::block, Activation::swiglu},
+                                        {Type::e4m3, Scaling::tensor, Activation::none},
+                                        {Type::e4m3, Scaling::row, Activation::none},
+                                        {Type::e4m3, Scaling::row, Activation::none, true},
+                                        {Type::e5m2, Scaling::row, Activation::none}}};
   const Kind kind = kinds.at(GetParam() / 2);
   const bool grouped = GetParam() % 2 == 1;
   GemmProblem p =
@@ -254,10 +257,21 @@ TEST_P(LayerGemm, CommonLayersOverSeveralWaves) {
   p.scaling = kind.scaling;
   p.activation = kind.activation;
   p.bias = !is_fp8(p.input) || grouped;
-  p.fast_accumulation = kind.scaling == Scaling::row && grouped;
+  p.fast_accumulation = kind.is_fast;
   p.ldc = p.ldd = output_columns(p);
   p.groups = grouped ? 3 : 0;
   p.stride_b = p.n * p.k;
+  expect_right(p);
+}
+
+// The plain kernels take these, in every orientation and with every division of k.
+TEST_P(LayerGemm, ScalesAlone) {
+  const int seed = GetParam();
+  GemmProblem p = padded(make_gemm_problem(Type::e4m3, 9 + (23 * seed), 400 - (17 * seed), 1040,
+                                           all_layouts.at(seed % 4), 2),
+                         16);
+  p.scaling = seed % 5 == 4 ? Scaling::tensor : Scaling::row;
+  p.fast_accumulation = seed % 3 == 0;
   expect_right(p);
 }
 
@@ -269,7 +283,7 @@ TEST_P(LayerGemm, DeepLayers) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, LayerGemm, ::testing::Range(0, 16));
+INSTANTIATE_TEST_SUITE_P(Seeds, LayerGemm, ::testing::Range(0, 20));
 
 }  // namespace
 }  // namespace matdyno::testing

@@ -29,16 +29,24 @@ TEST(LayerPlans, FitIntoSharedMemory) {
   EXPECT_GT(checked, 100);
 }
 
-TEST(LayerPlans, LeaveTensorScalesToThePlainKernels) {
-  GemmProblem p = make_gemm_problem(Type::e4m3, 512, 512, 512);
-  const auto is_layer = [&] {
-    return hopper::make_plan(p, {.tile = {128, 128}}, h100).value().is_layer;
-  };
-  p.scaling = Scaling::tensor;
-  EXPECT_FALSE(is_layer());
-  // Each matrix then has scales of its own.
-  p.batch = 2;
-  EXPECT_TRUE(is_layer());
+TEST(LayerPlans, LeaveScalesByTensorAndRowToThePlainKernels) {
+  GemmProblem p = make_gemm_problem(Type::e4m3, 512, 512, 512, Layout::tn, 2);
+  for (const Scaling scaling : {Scaling::tensor, Scaling::row, Scaling::block}) {
+    p.scaling = scaling;
+    EXPECT_EQ(hopper::make_plan(p, {.tile = {128, 128}}, h100).value().is_layer,
+              scaling == Scaling::block);
+  }
+}
+
+TEST(LayerPlans, LoadAllOfAGroupsLastRowsAndAtMostTwiceAsMany) {
+  for (const int tile_rows : {64, 128}) {
+    for (int rows = 1; rows <= tile_rows; ++rows) {
+      const int lines =
+          hopper::group_box_lines(tile_rows, hopper::group_box_halvings(rows, tile_rows));
+      EXPECT_GE(lines, rows);
+      EXPECT_LE(lines, std::max(2 * rows, tile_rows / 4));
+    }
+  }
 }
 
 TEST(LayerPlans, TakeOneTensorFactorOnlyForOneMatrix) {

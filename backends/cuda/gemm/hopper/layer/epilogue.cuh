@@ -34,7 +34,7 @@ class LayerEpilogue : public Epilogue<C, true> {
     if constexpr (may_be_late) {
       if (is_late()) return hold_halves(sums);
     }
-    if (!layer_.output_is_aligned) {
+    if (!this->is_staged()) {
       this->store_by_lanes(sums, gated);
       this->hold_nothing();
       return;
@@ -112,8 +112,13 @@ class LayerEpilogue : public Epilogue<C, true> {
       for (int i = chunk * chunk_sums / 2; i < (start / 4) + (chunk_sums / 2); ++i)
         words[i] = round_pair<typename Base::Usual>(activated(2 * i), activated((2 * i) + 1));
       const Address buffer = this->free_buffer();
-      this->stage_rounded(&words[start / 4], buffer);
-      this->template send<2>(buffer, start);
+      if (this->stages_transposed()) {
+        this->stage_transposed(&words[start / 4], buffer);
+        this->send_transposed(buffer, start);
+      } else {
+        this->stage_rounded(&words[start / 4], buffer);
+        this->template send<2>(buffer, start);
+      }
     }
     this->hold_nothing();
   }

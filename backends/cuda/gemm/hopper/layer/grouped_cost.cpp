@@ -7,21 +7,23 @@ namespace matdyno::cuda::hopper {
 namespace {
 
 // In nanoseconds, fitted to timings on H100s and H200s with every SM busy.
-constexpr double ns_per_sum = 0.0128;
-constexpr double ns_per_line = 0.589;
-constexpr double promotion_ns = 55.2;
-constexpr double least_ns_per_line = 1.39;
-constexpr double tile_ns = 96.6;
-constexpr double tile_ns_per_sum = 0.0308;
-constexpr double launch_ns = 4120;
-constexpr double multicast_share = 0.827;  ///< Of a line's cost, for each of two that share it.
-constexpr double shown_share = 0.217;      ///< Of the shorter of computing and loading.
-constexpr double last_tile_share = 0.136;
+constexpr double ns_per_sum = 0.0143;
+constexpr double ns_per_line = 0.652;
+constexpr double promotion_ns = 59;
+constexpr double least_ns_per_line = 1.6;
+constexpr double tile_ns = 116;
+constexpr double tile_ns_per_sum = 0.0375;
+constexpr double tile_spread =
+    0.485;  ///< Of the number of row tiles, over the root of those beyond one for each group.
+constexpr double launch_ns = 3650;
+constexpr double multicast_share = 0.932;  ///< Of a line's cost, for each of two that share it.
+constexpr double shown_share = 0.126;      ///< Of the shorter of computing and loading.
+constexpr double last_tile_share = 0.133;
 constexpr double row_effort = 0.00393;
-constexpr double drift_lines = 7;          ///< A group's row tiles drift apart, and load B again.
-constexpr double promoted_lone_ns = 24.6;  ///< No second warpgroup hides the promotion.
-constexpr double coupling_share = 0.03;    ///< Clusters put tiles out of step that share B in L2.
-constexpr double effort_per_col = 0.000196;
+constexpr double drift_lines = 6.05;       ///< A group's row tiles drift apart, and load B again.
+constexpr double promoted_lone_ns = 26.9;  ///< No second warpgroup hides the promotion.
+constexpr double coupling_share = 0.0321;  ///< Clusters put tiles out of step that share B in L2.
+constexpr double effort_per_col = 0.000308;
 
 constexpr int warpgroup_rows = 64;
 
@@ -38,6 +40,15 @@ double tile_time_ns(const Plan& plan, double rows) {
   return (plan.schedule.k_blocks *
           std::max(block_ns, (loaded + variant.tile.cols) * least_ns_per_line)) +
          tile_ns + (sums * tile_ns_per_sum);
+}
+
+/// Of a positive number that lies evenly within `spread` of `mean`.
+double mean_ceiling(double mean, double spread) {
+  const auto integral = [](double x) {
+    const double whole = std::floor(x);
+    return (whole + 1) * (x - (whole / 2));
+  };
+  return std::max((integral(mean + spread) - integral(mean - spread)) / (2 * spread), 1.0);
 }
 
 }  // namespace
@@ -61,11 +72,11 @@ double estimate_grouped_seconds(const GemmProblem& problem, const Plan& plan,
         groups / samples;
   }
   const double mean_tile_ns = busy_ns / row_tiles;
-  // On average, the last wave is half empty.
-  const double waves = std::max(
-      row_tiles * plan.schedule.cols / hardware.clusters(variant.cluster_size()) + 0.5, 1.0);
-  const bool is_coupled = variant.cluster_size() > 1 && !plan.skips_idle_rows;
-  const double computing_ns = waves * mean_tile_ns * (1 + (is_coupled ? coupling_share : 0));
+  const double tiles_per_wave =
+      1.0 * hardware.clusters(variant.cluster_size()) / plan.schedule.cols;
+  const double waves = mean_ceiling(
+      row_tiles / tiles_per_wave, tile_spread * std::sqrt(row_tiles - groups + 1) / tiles_per_wave);
+  const double computing_ns = waves * mean_tile_ns;
 
   const double m = static_cast<double>(problem.m);
   const double n = static_cast<double>(problem.n);
@@ -73,14 +84,17 @@ double estimate_grouped_seconds(const GemmProblem& problem, const Plan& plan,
       ((m + (groups * n)) * static_cast<double>(problem.k) * size_of(problem.input)) +
       (m * n * size_of(problem.output));
   // Memory is used best by narrow tiles that load little of A, and share no part of B.
-  const double lines_of_a = std::min<double>(
-      round_up(std::lround(mean_rows), group_box_lines(variant)), variant.tile.rows);
+  const double lines_of_a = group_box_lines(
+      variant.tile.rows,
+      group_box_halvings(static_cast<int>(std::min<double>(mean_rows, height)), variant.tile.rows));
   const double effort =
       1 + (row_effort * lines_of_a / variant.tile.cols / std::sqrt(variant.cluster_cols)) +
       (effort_per_col * variant.tile.cols) +
       (drift_lines * std::min((row_tiles / groups) - 1, 1.0) / variant.tile.cols);
   const double memory_ns = effort * bytes / hardware.memory_bytes_per_s * 1e9;
-  return (launch_ns + std::max(computing_ns, memory_ns) +
+  const bool is_coupled = variant.cluster_size() > 1;
+  const double coupling = is_coupled ? coupling_share * std::min((row_tiles / groups) - 1, 1.0) : 0;
+  return (launch_ns + (std::max(computing_ns, memory_ns) * (1 + coupling)) +
           (shown_share * std::min(computing_ns, memory_ns)) + (last_tile_share * mean_tile_ns)) *
          1e-9;
 }

@@ -25,9 +25,9 @@ const void* layer_kernel(Math math, Tile tile, bool is_short) {
 void add_layer(LayerParams& params, const GemmProblem& problem, const Plan& plan,
                const GemmOperands& operands, std::byte* workspace, cudaStream_t stream) {
   const Variant& variant = plan.variant;
-  if (!plan.has_tensor_factor) {
-    params.scales[variant.swapped ? 1 : 0] = scales_of_a(problem, operands);
-    params.scales[variant.swapped ? 0 : 1] = scales_of_b(problem, operands);
+  if (plan.has_tensor_factor) {
+    for (const int side : {0, 1})
+      params.tensor_scales[side] = std::exchange(params.scales[side], {}).data;
   }
   params.room = room_of(problem, plan, plan.tuning.stages);
   params.skips_idle_rows = plan.skips_idle_rows;
@@ -35,7 +35,7 @@ void add_layer(LayerParams& params, const GemmProblem& problem, const Plan& plan
   params.activation = problem.activation;
   params.sigmoid = sigmoid_of<float>(problem.activation);
   params.activates_quickly =
-      params.output_is_aligned && size_of(problem.output) == 2 && is_smooth(problem.activation);
+      params.is_staged() && size_of(problem.output) == 2 && is_smooth(problem.activation);
   params.alpha = static_cast<float>(problem.alpha);
   params.output.alpha = scale_bits(1, problem.output);
   params.bias = problem.bias ? operands.bias : nullptr;

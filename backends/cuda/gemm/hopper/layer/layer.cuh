@@ -110,7 +110,10 @@ class Layer {
   }
 
   __device__ Layer(const Params& params, Address shared, int warp)
-      : vectors_(params, shared), warp_(warp) {}
+      : vectors_(params, shared), warp_(warp) {
+    if (is_promoted(C::math) && warp < 2 && params.tensor_scales[0] != nullptr)
+      prefetch_line(params.tensor_scales[warp]);
+  }
 
   /// For a warp that stores nothing of the tile.
   __device__ void pass(const LayerShare& share) {

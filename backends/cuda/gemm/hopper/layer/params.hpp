@@ -24,19 +24,22 @@ struct LayerWork : Work {
   int first_row = 0, rows = 0;  ///< With groups only.
 };
 
-struct LayerParams : Params {
-  Scales scales[2];  ///< Of the row operand and the column operand.
+struct LayerParams : RingParams {
+  GroupTiles groups;
+  Activation activation = Activation::none;
+  const float* tensor_scales[2] = {};  ///< In place of `scales`. See `Plan::has_tensor_factor`.
   LayerRoom room;
   bool skips_idle_rows = true;  ///< See `Plan`.
   bool bias_of_rows = false;    ///< As in a swapped product.
-  Activation activation = Activation::none;
   Sigmoid<float> sigmoid;
-  bool activates_quickly = false;  ///< By GELU or SiLU, into aligned 16-bit output.
+  bool activates_quickly = false;  ///< By GELU or SiLU, into staged 16-bit output.
   float alpha = 1;                 ///< `output.alpha` is one.
   const void* bias = nullptr;
   int n = 0;
-  GroupTiles groups;
 
+  [[nodiscard]] constexpr float tensor_factor() const {
+    return tensor_scales[0] == nullptr ? 1 : *tensor_scales[0] * *tensor_scales[1];
+  }
   [[nodiscard]] constexpr bool is_grouped() const { return groups.count != nullptr; }
   [[nodiscard]] constexpr bool is_gated() const { return activation == Activation::swiglu; }
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): kernels know their type.

@@ -40,8 +40,7 @@ __device__ int line_in_column(const LayerParams& params, int first, int at) {
   return extent + min(first + at - (Cols / 2), extent - 1);
 }
 
-/// A slice that comes in several runs of lines: the halves of a gated tile, or as much of A as a
-/// group has left.
+/// A slice that may be as much of A as a group has left, or both halves of a gated tile.
 class LayerSlice : public Slice<> {
  public:
   using Slice::Slice;
@@ -49,49 +48,46 @@ class LayerSlice : public Slice<> {
   __device__ void fit(const LayerParams& params, const Seat& seat, const LayerWork& work,
                       bool of_rows) {
     if (of_rows && params.is_grouped()) {
+      const Input& input = params.inputs[0];
       const Patch patch = patch_of(params, seat, work);
-      const int lines = params.inputs[0].slice_lines;
-      const int first_line = lines * sharers_.index;
-      map_ = &params.inputs[0].map;
-      corner_.outer = patch.row + first_line;
-      boxes_ = 1;
-      // Boxes have a power of two of lines.
-      bytes_ = ((max(patch.rows, 0) + lines - 1) & -lines) * line_bytes;
-      run_bytes_ = lines * sharers_.count * line_bytes;
-      run_lines_ = lines * sharers_.count;
-      end_ = (patch.rows - first_line) * line_bytes;
+      const int halvings = group_box_halvings(patch.rows, input.tile_extent);
+      const int lines = group_box_lines(input.slice_lines, halvings);
+      last_map_ = maps_ + halvings;
+      offset_ = lines * sharers_.index * line_bytes;
+      corner_.outer = patch.row + (lines * sharers_.index);
+      boxes_ = patch.rows > 0 ? 1 : 0;
+      bytes_ = boxes_ * lines * sharers_.count * line_bytes;
     } else if (!of_rows && params.is_gated()) {
       bytes_ *= 2;
-      run_bytes_ = params.inputs[1].tile_extent * line_bytes;
-      run_lines_ = params.inputs[1].extent;
-      end_ = 2 * run_bytes_;
+      half_bytes_ = params.inputs[1].tile_extent * line_bytes;
+      half_lines_ = params.inputs[1].extent;
     }
   }
 
-  __device__ void load(Address stage, Address barrier) const {
-    barrier_expect_bytes(barrier, bytes_);
-    for_each_run([&](const LayerSlice& run, int at) { run.load_boxes(stage + at, barrier); });
+  [[nodiscard]] __device__ bool is_one_box() const { return Slice::is_one_box() && !is_gated(); }
+
+  __device__ void load(Address stage, Address barrier, bool shared) const {
+    Slice::load(stage, barrier, shared);
+    if (is_gated()) second_half().Slice::load(stage + half_bytes_, barrier, shared);
   }
 
   __device__ void prefetch() const {
-    for_each_run([](const Slice<>& run, int /*at*/) { run.prefetch(); });
+    Slice::prefetch();
+    if (is_gated()) second_half().Slice::prefetch();
   }
 
  private:
-  template <class Visit>
-  __device__ void for_each_run(Visit visit) const {
-    LayerSlice run = *this;
-#pragma unroll 1
-    for (int at = 0; at < end_; at += run_bytes_) {
-      visit(run, at);
-      run.corner_.inner += k_major_ ? 0 : run_lines_;
-      run.corner_.outer += k_major_ ? run_lines_ : 0;
-    }
+  [[nodiscard]] __device__ bool is_gated() const { return half_bytes_ != 0; }
+
+  [[nodiscard]] __device__ LayerSlice second_half() const {
+    LayerSlice half = *this;
+    half.corner_.inner += k_major_ ? 0 : half_lines_;
+    half.corner_.outer += k_major_ ? half_lines_ : 0;
+    return half;
   }
 
-  int run_lines_ = 0;  ///< From one run to the next, in the operand.
-  int run_bytes_ = 1;  ///< Likewise in the stage, where they go on until `end_`.
-  int end_ = 1;
+  int half_lines_ = 0;  ///< From the first half to the second, in the operand.
+  int half_bytes_ = 0;  ///< Likewise in the stage.
 };
 
 }  // namespace matdyno::cuda::hopper

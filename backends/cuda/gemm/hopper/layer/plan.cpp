@@ -27,15 +27,18 @@ bool can_group(const Variant& variant) {
 bool can_solve_layer(const GemmProblem& problem, Math math, const Variant& variant) {
   const Tile tile = variant.tile;
   if (!is_built_for_layers(math, tile) || is_integer(problem.output) ||
-      (variant.lean && !layer_can_be_lean(tile)) || (variant.swapped && !is_narrow(tile))) {
+      (variant.lean && !layer_can_be_lean(tile)) ||
+      (variant.swapped && !layer_can_swap(math, tile))) {
     return false;
   }
+  // Transposed chunks would also come from the unused rows.
+  if (variant.swapped && !is_narrow(tile) && variant.idle_rows > 0) return false;
   if (needs_aligned_output(problem) && (variant.swapped || !has_aligned_output(problem)))
     return false;
   if (problem.activation == Activation::swiglu) {
     const bool splits_a_run =
         problem.scaling == Scaling::block && problem.n / 2 % scale_run(tile) != 0;
-    if (!can_gate(tile) || splits_a_run) return false;
+    if (!can_gate(tile) || variant.swapped || splits_a_run) return false;
   }
   return problem.groups == 0 || can_group(variant);
 }
@@ -52,7 +55,7 @@ LayerRoom room_of(const GemmProblem& p, const Plan& plan, int stages) {
   if (p.bias || p.alpha != 1 || p.scaling == Scaling::row ||
       (p.scaling == Scaling::tensor && !plan.has_tensor_factor)) {
     room.col_vectors = reserve((8 * static_cast<int>(round_up(tile.cols, warp_threads))) +
-                               (is_narrow(tile) ? 4 * tile.rows : 0));
+                               (plan.variant.swapped ? 4 * tile.rows : 0));
   }
   return room;
 }
@@ -60,10 +63,6 @@ LayerRoom room_of(const GemmProblem& p, const Plan& plan, int stages) {
 std::int64_t most_group_row_tiles(const GemmProblem& problem, int tile_rows) {
   const std::int64_t started = std::min(problem.groups, problem.m);
   return started + ((problem.m - started) / tile_rows);
-}
-
-int group_box_lines(const Variant& variant) {
-  return variant.tile.rows == 64 ? 16 : std::min(64, variant.tile.rows / variant.cluster_cols);
 }
 
 bool should_skip_idle_rows(const GemmProblem& problem, const Plan& plan) {

@@ -13,8 +13,7 @@ bool can_solve_layer(const GemmProblem& problem, Math math, const Variant& varia
 
 /// Whether the plain kernels can do all that the problem asks for.
 constexpr bool suits_plain_kernels(GemmProblem problem) {
-  if (is_fp8(problem.input) && problem.scaling == Scaling::tensor && problem.batch == 1)
-    problem.scaling = Scaling::none;
+  if (is_fp8(problem.input) && problem.scaling != Scaling::block) problem.scaling = Scaling::none;
   return is_plain(problem);
 }
 
@@ -32,9 +31,6 @@ LayerRoom room_of(const GemmProblem& problem, const Plan& plan, int stages);
 
 /// The tiles down a grouped product, each of `tile_rows`, however its rows are dealt.
 std::int64_t most_group_row_tiles(const GemmProblem& problem, int tile_rows);
-
-/// The lines of a box of a grouped A. A group's last tile loads no more boxes than it needs.
-int group_box_lines(const Variant& variant);
 
 /// For `Plan::skips_idle_rows`.
 bool should_skip_idle_rows(const GemmProblem& problem, const Plan& plan);

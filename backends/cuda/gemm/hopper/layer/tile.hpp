@@ -45,8 +45,13 @@ constexpr bool is_built_for_layers(Math math, Tile tile) {
 /// SwiGLU puts the gates in the left half of a tile, and each half must be whole chunks.
 constexpr bool can_gate(Tile tile) { return tile.cols % 128 == 0; }
 
-/// The columns of a tile that share a block scale. Only narrow tiles can be swapped, so their
-/// columns each have one, and their rows a bias.
+/// The rows of a swapped tile have the bias.
+constexpr bool layer_can_swap(Math math, Tile tile) {
+  return is_narrow(tile) || can_stage_transposed(math, tile, true);
+}
+
+/// The columns of a tile that share a block scale. Those of a tile that can be swapped each have
+/// one.
 constexpr int scale_run(Tile tile) { return is_narrow(tile) ? 1 : tile.cols == 256 ? 128 : 64; }
 
 /// With its further warp, two blocks of the largest lean tiles would run out of registers.
@@ -58,6 +63,17 @@ constexpr bool layer_can_be_lean(Tile tile) {
 /// unpromoted fp8 would spill.
 constexpr bool layer_has_short_way(Math math, Tile tile) {
   return is_16_bit(math) || (is_fp8(math) && is_promoted(math) && !is_narrow(tile));
+}
+
+/// A group's last tile loads all, a half or a quarter of its rows, in one box for each block that
+/// shares them. The three maps of an `Input` serve in that order.
+constexpr int group_box_halvings(int rows, int tile_rows) {
+  return (2 * rows <= tile_rows ? 1 : 0) + (4 * rows <= tile_rows ? 1 : 0);
+}
+
+/// A box holds whole swizzle patterns.
+constexpr int group_box_lines(int slice_lines, int halvings) {
+  return std::max(8, slice_lines >> halvings);
 }
 
 /// See `Handover`.
@@ -89,7 +105,8 @@ struct LayerRoom {
   static constexpr int row_factors = barrier_bytes / 2;
 
   int block_scales = 0;
-  int col_vectors = 0;  ///< The columns' factors, their addends, and a narrow tile's rows' addends.
+  int col_vectors =
+      0;  ///< The columns' factors, their addends, and a swapped tile's rows' addends.
   int end = 0;
 
   static constexpr int stage_scale_bytes(Tile tile) {

@@ -72,12 +72,13 @@ class Vectors {
         sums[i] = fmaf(sums[i], factors[i / 2 % 2], addend);
       });
     } else {
+      float addends[2] = {};
 #pragma unroll
-      for (int i = 0; i < C::sum_count; ++i) {
-        const float addend =
-            has_bias_of_rows() ? load_shared_float(row_addends() + row + (32 * (i / 2 % 2))) : 0;
-        sums[i] = fmaf(sums[i], factors[i / 2 % 2], addend);
-      }
+      for (int half = 0; half < 2 && has_bias_of_rows(); ++half)
+        addends[half] = load_shared_float(row_addends() + row + (32 * half));
+#pragma unroll
+      for (int i = 0; i < C::sum_count; ++i)
+        sums[i] = fmaf(sums[i], factors[i / 2 % 2], addends[i / 2 % 2]);
     }
     release();
   }
@@ -111,7 +112,7 @@ class Vectors {
   }
 
   [[nodiscard]] __device__ bool has_bias_of_rows() const {
-    return is_narrow(C::tile) && params_.bias != nullptr && params_.bias_of_rows;
+    return layer_can_swap(C::math, C::tile) && params_.bias != nullptr && params_.bias_of_rows;
   }
 
   /// Visits the index of each sum, with its column's value.
@@ -177,7 +178,7 @@ __device__ void prefetch_vectors(const LayerParams& params, const Work& work, co
   if (params.bias != nullptr) {
     const std::int64_t at =
         (std::int64_t{work.batch} * params.n) + (params.bias_of_rows ? row : col);
-    prefetch_line(static_cast<const char*>(params.bias) + (at * size_of(params.output.type)));
+    prefetch_line(static_cast<const char*>(params.bias) + (at * params.output.element_bytes()));
   }
   if (C::block_depth != line_bytes || params.scales[0].data == nullptr) return;
   prefetch_line(params.scales[0].address(work.batch, row, work.k_begin));

@@ -39,8 +39,7 @@ hopper::Input input_of(const Operand& operand, int tile_extent, int sharers) {
   };
   const int lines = tile_extent / sharers;
   const CUtensorMap map = map_of(lines);
-  return {.map = map,
-          .edge_map = operand.rows % lines != 0 ? map_of(operand.rows % lines) : map,
+  return {.maps = {map, operand.rows % lines != 0 ? map_of(operand.rows % lines) : map},
           .extent = operand.rows,
           .tile_extent = tile_extent,
           .slice_lines = lines,

@@ -5,8 +5,8 @@
 #include "backends/cuda/gemm/hopper/config.cuh"
 #include "backends/cuda/gemm/hopper/epilogue.cuh"
 #include "backends/cuda/gemm/hopper/exchange.cuh"
-#include "backends/cuda/gemm/hopper/producer.cuh"
 #include "backends/cuda/gemm/hopper/ring.cuh"
+#include "backends/cuda/gemm/hopper/slice.cuh"
 #include "backends/cuda/gemm/hopper/wgmma.cuh"
 #include "backends/cuda/gemm/split/fp32/params.hpp"
 
@@ -37,8 +37,7 @@ __device__ void produce(const ProductParams& params, const Seat& seat, Ring<C> r
                         int pieces) {
   const hopper::Schedule& schedule = params.schedule;
   const Operand& operand = params.operands[side];
-  const hopper::Sharers sharers =
-      side == 0 ? hopper::sharers_of_rows(seat) : hopper::sharers_of_cols(seat);
+  const hopper::Sharers sharers = hopper::sharers_of(seat, side == 0);
   // Every other wave runs backward, and so begins with what the last one left in L2.
   bool backward = false;
   for (int turn = seat.worker; schedule.has_work(seat.worker, turn);
@@ -53,7 +52,8 @@ __device__ void produce(const ProductParams& params, const Seat& seat, Ring<C> r
       for (int piece = 0; piece < pieces; ++piece, ++plane, ring.advance()) {
         const hopper::Slice<> slice(params.inputs[side], sharers, position, plane);
         ring.wait_until_empty();
-        slice.load(side == 0 ? ring.rows() : ring.cols(), ring.full());
+        slice.announce(ring.full());
+        slice.load(side == 0 ? ring.rows() : ring.cols(), ring.full(), slice.is_shared());
       }
     }
   }
@@ -214,7 +214,7 @@ __global__ void __launch_bounds__(C::threads, 1)
     if (side < 0) {
       ring.create_barriers(warp, seat.size());
     } else {
-      hopper::tma_prefetch_map(params.inputs[side % 2].map);
+      hopper::tma_prefetch_map(params.inputs[side % 2].maps[hopper::whole_box]);
     }
   }
   __syncwarp();

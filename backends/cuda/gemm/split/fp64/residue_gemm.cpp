@@ -42,7 +42,7 @@ Lines part_of(Lines lines, Range entries, Range range) {
 hopper::Input input_of(const std::byte* planes, const hopper::Operand& operand, int tile_extent,
                        int sharers) {
   const int lines = tile_extent / sharers;
-  return {.map = hopper::make_tensor_map(planes, operand.given, {k_granule, lines}, false),
+  return {.maps = {hopper::make_tensor_map(planes, operand.given, {k_granule, lines}, false)},
           .extent = static_cast<int>(operand.given.outer),
           .tile_extent = tile_extent,
           .slice_lines = lines,
