@@ -92,6 +92,15 @@ TEST(GpuPoolPlan, OneLargeImageFillsTheDeviceIfThereIsAWorkspace) {
   EXPECT_EQ(default_launch(PoolOp::avg, {256, 7, 7, 2048}, 7, 1).workspace_bytes, 0);
 }
 
+TEST(GpuPoolPlan, AboutThirtyLongWindowsReachEveryUnitWithoutAWorkspace) {
+  for (const std::int64_t images : {29, 32, 40}) {
+    const gpu::PoolLaunch launch = default_launch(PoolOp::max, {images, 112, 112, 32}, 112, 1);
+    EXPECT_GE(launch.blocks, 132) << images;
+    EXPECT_LT(launch.blocks, 2 * 132) << images;
+    EXPECT_EQ(launch.workspace_bytes, 0) << images;
+  }
+}
+
 TEST(GpuPoolPlan, BlocksAreLegalAndCoverTheOutput) {
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
     PoolProblem problem = random_pool_problem(seed);

@@ -113,6 +113,17 @@ TEST_P(PoolKernels, MatchTheReferenceOnFewLargeWindows) {
   EXPECT_EQ(with_workspace > 0, !device_->info().is_cpu());
 }
 
+// On 132 units, six blocks share each of these windows.
+TEST_P(PoolKernels, MatchTheReferenceOnAboutThirtyLongWindows) {
+  if (!on_gpu()) GTEST_SKIP() << "needs a GPU";
+  for (const PoolOp op : {PoolOp::max, PoolOp::avg}) {
+    for (const std::int64_t channels : {24, 32}) {
+      expect_all_variants_match(make_pool_problem(op, Type::fp16, {31, 99, 99, channels}, 99, 1),
+                                Values::random, channels);
+    }
+  }
+}
+
 // These take several tiles along each axis.
 TEST_P(PoolKernels, MatchTheReferenceOnOverlappingWindows) {
   for (std::uint64_t seed = 0; seed < 36; ++seed) {
