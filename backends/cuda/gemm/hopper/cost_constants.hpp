@@ -81,6 +81,7 @@ constexpr double overlapped_store_factor = 1.2;  ///< Where stores, not arithmet
 constexpr double promoted_power_ns_per_sum = 0.00146;
 constexpr double power_ns_per_read_line = 0.194;
 constexpr double cold_power_ns_per_read_line = 0.399;
+constexpr double second_read_effort = 0.5;  ///< Of rows that a second instruction reads again.
 constexpr double power_ns_per_served_line = 0.285;
 constexpr double joined_power_ns_per_served_line = 0.376;  ///< Neighbours are then at different k.
 constexpr double power_ns_per_fetched_line = 0.0463;

@@ -284,7 +284,8 @@ class Estimate {
         (mean_fetched_lines() * power_ns_per_fetched_line);
     if (tile_.is_wide()) return fetching_ns;
     // Each warpgroup reads all of the column operand from shared memory.
-    const double reading_ns = busy_rows() / 64 * (64 + tile_.cols) *
+    const double row_reads = tile_.cols > tile_.widest_wgmma() ? 1 + second_read_effort : 1;
+    const double reading_ns = busy_rows() / 64 * ((64 * row_reads) + tile_.cols) *
                               (is_cold_ ? cold_power_ns_per_read_line : power_ns_per_read_line);
     const double sum_ns = is_promoted(plan_.math) ? promoted_power_ns_per_sum : 0;
     return fetching_ns + (mean_blocks_ * (reading_ns + (busy_rows() * tile_.cols * sum_ns)));
