@@ -81,7 +81,7 @@ constexpr double overlapped_store_factor = 1.2;  ///< Where stores, not arithmet
 constexpr double promoted_power_ns_per_sum = 0.00146;
 constexpr double power_ns_per_read_line = 0.194;
 constexpr double cold_power_ns_per_read_line = 0.399;
-constexpr double second_read_effort = 0.5;  ///< Of rows that a second instruction reads again.
+constexpr double second_read_effort = 0.2;  ///< Of rows that a second instruction reads again.
 constexpr double power_ns_per_served_line = 0.285;
 constexpr double joined_power_ns_per_served_line = 0.376;  ///< Neighbours are then at different k.
 constexpr double power_ns_per_fetched_line = 0.0463;
@@ -104,7 +104,7 @@ constexpr double straddling_write_effort = 0.192;  ///< With a tile of 128×256.
 constexpr double ragged_write_effort = 1.47;
 constexpr double late_write_share =
     0.63;  ///< Of the last tiles, which L2 writes back after the launch.
-constexpr double tail_prefetch_gain_ns = 334;
+constexpr double tail_prefetch_gain_ns = 290;
 constexpr double layer_prefetch_gain_ns = 355;
 constexpr double split_prefetch_gain_ns = 492;
 

@@ -47,6 +47,17 @@ TEST(CostModel, ReadsTheWeightsOfASkinnyProductOnce) {
   EXPECT_GE(blocks_of(plan), 100);
 }
 
+TEST(CostModel, PrefersOneFullWaveToASharedTailOnFastMemory) {
+  const Plan plan =
+      rank_plans(make_gemm_problem(Type::bf16, 16, 14336, 4096), testing::h200).at(0);
+  EXPECT_FALSE(plan.variant.shared_tail) << plan.variant.name();
+  EXPECT_GE(blocks_of(plan), 128);
+}
+
+TEST(CostModel, CountsTheSecondInstructionOfTheWidestTiles) {
+  EXPECT_EQ(choice(3000, 3000, 3000).variant.tile, (Tile{192, 192}));
+}
+
 TEST(CostModel, SplitsDeepProductsWithSmallOutputs) {
   const Plan plan = choice(192, 128, 100'000);
   EXPECT_GE(plan.variant.splits, 8);

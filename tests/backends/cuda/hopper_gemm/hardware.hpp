@@ -15,6 +15,15 @@ inline constexpr cuda::hopper::Hardware h100{.sms = 132,
                                              .l2_bytes = 50 << 20,
                                              .memory_bytes_per_s = 3.35e12};
 
+inline constexpr cuda::hopper::Hardware h200{.sms = 132,
+                                             .pairs = 66,
+                                             .triples = 39,
+                                             .quads = 30,
+                                             .sextets = 17,
+                                             .octets = 15,
+                                             .l2_bytes = 60 << 20,
+                                             .memory_bytes_per_s = 4.814e12};
+
 /// About the smallest MIG slice of one.
 inline constexpr cuda::hopper::Hardware h100_slice{
     .sms = 16, .pairs = 7, .quads = 0, .l2_bytes = 6 << 20, .memory_bytes_per_s = 0.4e12};

@@ -113,5 +113,13 @@ TEST(LayerPlans, SuitTheSizeOfTheGroups) {
   EXPECT_EQ(tile_for(2048), (hopper::Tile{128, 256}));
 }
 
+TEST(LayerPlans, PairTheBlocksOfDeepFp8Groups) {
+  GemmProblem p = make_gemm_problem(Type::e4m3, 6144, 4096, 7168);
+  p.scaling = Scaling::block;
+  p.groups = 32;
+  for (const hopper::Hardware& hardware : {h100, h200})
+    EXPECT_EQ(hopper::rank_plans(p, hardware).at(0).variant.cluster_cols, 2);
+}
+
 }  // namespace
 }  // namespace matdyno::testing

@@ -92,7 +92,7 @@ double estimate_grouped_seconds(const GemmProblem& problem, const Plan& plan,
       (effort_per_col * variant.tile.cols) +
       (drift_lines * std::min((row_tiles / groups) - 1, 1.0) / variant.tile.cols);
   const double memory_ns = effort * bytes / hardware.memory_bytes_per_s * 1e9;
-  const bool is_coupled = variant.cluster_size() > 1;
+  const bool is_coupled = variant.cluster_size() > 1 && !plan.skips_idle_rows;
   const double coupling = is_coupled ? coupling_share * std::min((row_tiles / groups) - 1, 1.0) : 0;
   return (launch_ns + (std::max(computing_ns, memory_ns) * (1 + coupling)) +
           (shown_share * std::min(computing_ns, memory_ns)) + (last_tile_share * mean_tile_ns)) *
