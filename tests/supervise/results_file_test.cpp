@@ -5,8 +5,8 @@
 #include <csignal>
 #include <fstream>
 
-#include "base/clock.hpp"
 #include "base/file.hpp"
+#include "tests/support/eventually.hpp"
 #include "tests/support/stage.hpp"
 
 namespace matdyno::testing {
@@ -16,14 +16,6 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 
 constexpr std::string_view two_problems = "gemm fp32 8,16 --repeat 3 --out out.jsonl";
-
-template <typename Condition>
-bool eventually(const Condition& condition) {
-  for (const double end = now_s() + 60; now_s() < end; sleep_s(0.01)) {
-    if (condition()) return true;
-  }
-  return false;
-}
 
 /// A zombie, which only waits for a parent to reap it, does not count.
 bool is_running(int pid) {

@@ -29,7 +29,6 @@ int resident_blocks(const TiledKernel& kernel, const Chip& chip) {
 /// Of `rows` of an operand, weighted by the effort of fetching them.
 double bytes_at_one_k(const GemmProblem& problem, double rows, std::int64_t ld) {
   constexpr int cache_line_bytes = 128;
-  constexpr int sector_bytes = 32;
   const int size = size_of(problem.input);
   return rows * size *
          (1 + straddling_effort * misaligned_share(ld, 0, size, cache_line_bytes) +

@@ -32,6 +32,9 @@ struct KernelCost {
   [[nodiscard]] int best_splits(const GemmProblem& problem) const;
 };
 
+/// The least that a cache fetches or writes back.
+constexpr int sector_bytes = 32;
+
 /// The share of a matrix's lines that do not start on a multiple of `unit` bytes, if tiles start
 /// every `step` elements along them.
 constexpr double misaligned_share(std::int64_t stride, std::int64_t step, int element_bytes,

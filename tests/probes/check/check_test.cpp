@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "base/clock.hpp"
 #include "base/node_lock.hpp"
 #include "tests/probes/check/node.hpp"
+#include "tests/support/eventually.hpp"
 #include "tests/support/files.hpp"
 
 namespace matdyno::testing {
@@ -161,8 +161,7 @@ TEST(Check, AFailedTaskKeepsItsDevicesWhileItWaits) {
     return read_file(stage.path("printed"), 1 << 20).find("waits for the deadline") !=
            std::string::npos;
   };
-  for (const double end = now_s() + 60; !waits() && now_s() < end;) sleep_s(0.01);
-  ASSERT_TRUE(waits());
+  ASSERT_TRUE(eventually(waits));
   EXPECT_FALSE(NodeLock("GPU-abc0 " + job).is_held());
 }
 

@@ -7,6 +7,7 @@
 #include "base/clock.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "tests/support/eventually.hpp"
 #include "tests/support/stage.hpp"
 
 namespace matdyno::testing {
@@ -29,11 +30,10 @@ std::vector<std::string_view> rows_of(std::string_view csv) {
 }
 
 bool appears(const std::string& file) {
-  for (const double end = now_s() + 60; now_s() < end; sleep_s(0.02)) {
-    if (std::error_code missing; std::filesystem::file_size(file, missing) > 0 && !missing)
-      return true;
-  }
-  return false;
+  return eventually([&] {
+    std::error_code missing;
+    return std::filesystem::file_size(file, missing) > 0 && !missing;
+  });
 }
 
 TEST(PowerStream, PrintsUnixSecondsAndWattsWithoutOpeningTheDevice) {

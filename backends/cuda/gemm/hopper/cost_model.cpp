@@ -12,8 +12,7 @@ namespace matdyno::cuda::hopper {
 namespace {
 
 using namespace cost;
-
-constexpr int sector_bytes = 32;
+using gpu::sector_bytes;
 
 /// Limits that are close together hinder each other, so this lies a little above the largest.
 template <class... Times>
@@ -96,7 +95,7 @@ class Estimate {
     return std::min(schedule_.rows(), static_cast<int>(ceil_div(schedule_.workers, wave_cols())));
   }
 
-  [[nodiscard]] double operand_bytes() const { return rows_.bytes + cols_.bytes; }
+  [[nodiscard]] double operand_bytes() const { return static_cast<double>(plan_.operand_bytes()); }
 
   [[nodiscard]] double transfer_ns(double bytes) const {
     return bytes / (memory_efficiency * hardware_.memory_bytes_per_s) * 1e9;

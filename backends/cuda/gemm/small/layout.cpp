@@ -1,3 +1,5 @@
+#include "ops/gemm/problem/layout.hpp"
+
 #include <algorithm>
 #include <cstdint>
 
@@ -51,13 +53,13 @@ Operand operand_of(const GemmProblem& p, const Plan& plan, const void* data, con
   const std::uint32_t pitch = pitch_for(chunks, p.input, k_major);
   const std::uint32_t row_step = k_major ? pitch : size;
   const bool aligned = streaming::is_aligned(data, matrix);
+  const MatrixExtent extent{matrix.outer, matrix.inner, matrix.line_stride, matrix.layers,
+                            matrix.layer_stride};
   const bool is_dense = plan.tile_m == p.m && plan.tile_n == p.n &&
                         4 * matrix.layer_stride <= 5 * matrix.inner * matrix.outer;
   return {
       .data = static_cast<const unsigned char*>(data),
-      .span = ((matrix.layers - 1) * matrix.layer_stride + (matrix.outer - 1) * matrix.line_stride +
-               matrix.inner) *
-              size,
+      .span = extent.span() * size,
       .matrix_stride = static_cast<std::uint64_t>(matrix.layer_stride * size),
       .line_stride = static_cast<std::uint32_t>(matrix.line_stride * size),
       .k_major = k_major,

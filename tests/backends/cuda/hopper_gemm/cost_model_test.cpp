@@ -48,8 +48,7 @@ TEST(CostModel, ReadsTheWeightsOfASkinnyProductOnce) {
 }
 
 TEST(CostModel, PrefersOneFullWaveToASharedTailOnFastMemory) {
-  const Plan plan =
-      rank_plans(make_gemm_problem(Type::bf16, 16, 14336, 4096), testing::h200).at(0);
+  const Plan plan = rank_plans(make_gemm_problem(Type::bf16, 16, 14336, 4096), testing::h200).at(0);
   EXPECT_FALSE(plan.variant.shared_tail) << plan.variant.name();
   EXPECT_GE(blocks_of(plan), 128);
 }
