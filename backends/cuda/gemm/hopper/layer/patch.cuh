@@ -64,6 +64,7 @@ class LayerSlice : public Slice<> {
     }
   }
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): producers know their type.
   [[nodiscard]] __device__ bool is_one_box() const { return Slice::is_one_box() && !is_gated(); }
 
   __device__ void load(Address stage, Address barrier, bool shared) const {
