@@ -3,9 +3,9 @@
 
 #include <csignal>
 
-#include "base/clock.hpp"
 #include "base/file.hpp"
 #include "tests/probes/check/node.hpp"
+#include "tests/support/eventually.hpp"
 
 namespace matdyno::testing {
 namespace {
@@ -110,8 +110,7 @@ TEST(SelfTest, AnInterruptionKeepsWhatFinishedAndOverwritesNothing) {
       stage.command(
           "TMPDIR=tmp selftest --device gpus --only peak,gemm-edges,check --out a.tar.gz"),
       {});
-  for (const double end = now_s() + limit_s; !fs::exists(stage.path("hanging")) && now_s() < end;)
-    sleep_s(0.01);
+  EXPECT_TRUE(eventually([&] { return fs::exists(stage.path("hanging")); }));
   EXPECT_FALSE(fs::exists(stage.path("a.tar.gz")));
   static_cast<void>(stage.write("a.tar.gz", "another's"));
   kill(selftest.pid(), SIGINT);

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <csignal>
 
-#include "base/clock.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "tests/support/eventually.hpp"
@@ -74,9 +73,8 @@ TEST(PowerStream, WritesEachLineAtOnceAndEndsWellOnASignal) {
   const Stage stage(steady);
   ChildProcess power(stage.command("power 60000 --trace t.csv"), {});
   ASSERT_TRUE(appears(stage.path("t.csv")));
-  for (int tries = 0; tries < 3000 && !read_file(stage.path("t.csv"), 1000).ends_with("200.000\n");
-       ++tries)
-    sleep_s(0.02);
+  EXPECT_TRUE(
+      eventually([&] { return read_file(stage.path("t.csv"), 1000).ends_with("200.000\n"); }));
   kill(power.pid(), SIGTERM);
   EXPECT_TRUE(power.wait(30).value().succeeded());
 }
