@@ -103,9 +103,8 @@ class Estimate {
 
   /// The k-blocks of the busiest SM.
   [[nodiscard]] double most_blocks() const {
-    const int owned = schedule_.k_blocks - (schedule_.pieces_per_tile * schedule_.piece_depth);
     return (waves_ * ceil_div(schedule_.k_blocks, variant_.splits * variant_.parts)) +
-           (variant_.shared_tail ? owned : 0);
+           (variant_.shared_tail ? schedule_.owner_depth() : 0);
   }
 
   [[nodiscard]] double mean_fetched_lines() const {

@@ -51,6 +51,7 @@ class HopperGemm final : public StandbyGemm {
         product_(product_of(problem, plan.variant)),
         plan_(plan),
         openings_(openings_of(plan.schedule, plan.variant.parts)),
+        group_cut_(problem.groups > 0 ? cut_groups(problem, plan) : GroupCut{}),
         kernel_(load_kernel(plan.math, plan.variant.tile, plan.is_layer)),
         short_kernel_(plan.takes_short_kernel
                           ? load_kernel(plan.math, plan.variant.tile, plan.is_layer, true)
@@ -174,7 +175,7 @@ class HopperGemm final : public StandbyGemm {
     const bool plain = !plan_.is_layer;
     params.scales[variant.swapped ? 1 : 0] = scales_of_a(product_, operands);
     params.scales[variant.swapped ? 0 : 1] = scales_of_b(product_, operands);
-    if (!plain) add_layer(params, product_, plan_, operands, scratch, stream);
+    if (!plain) add_layer(params, product_, plan_, group_cut_, operands, scratch, stream);
 
     const dim3 cluster(variant.cluster_rows, variant.cluster_cols, variant.parts);
     const gpu::CudaLaunch launch{
@@ -190,6 +191,7 @@ class HopperGemm final : public StandbyGemm {
   GemmProblem product_;  ///< What `multiply` solves.
   Plan plan_;
   std::vector<Opening> openings_;
+  GroupCut group_cut_;
   const void* kernel_;
   const void* short_kernel_;  ///< The same, unless the plan has another.
 };

@@ -19,6 +19,10 @@ struct NoLayer {
   using Params = RingParams;
 
   __device__ NoLayer(const Params& /*params*/, Address /*shared*/, int /*warp*/) {}
+
+  __device__ static int pieces_per_tile(const Params& params) {
+    return params.schedule.pieces_per_tile;
+  }
 };
 
 /// One warp's part in a `Work`.
@@ -140,7 +144,7 @@ __device__ __forceinline__ void consume(const typename Layer::Params& params, co
       epilogue.hold_nothing();
       continue;
     }
-    const int pieces = share.role == Role::owner ? params.schedule.pieces_per_tile : 0;
+    const int pieces = share.role == Role::owner ? Layer::pieces_per_tile(params) : 0;
 #pragma unroll 1
     for (int part = 0; part < pieces; ++part) {
       Slot<C>(params.exchange, seat, share.piece + part, warp, lane).add_to(sums);

@@ -95,23 +95,20 @@ bool takes_short_kernel(const GemmProblem& p, const Plan& plan) {
          (!plan.is_layer || is_fp8(p.input) || is_smooth(p.activation));
 }
 
-std::int64_t sums_bytes(const Plan& plan, const GemmProblem& problem) {
-  const Variant& variant = plan.variant;
-  if (problem.groups > 0) return (plan.schedule.whole_tiles + std::int64_t{1}) * vector_bytes;
-  if (variant.splits > 1) return plan.partials.packed_bytes();
-  return std::int64_t{plan.schedule.pieces()} * variant.cluster_size() * variant.tile.rows *
-         variant.tile.cols * bytes_of_sum(plan.math);
-}
-
 void lay_out_workspace(Plan& plan, const GemmProblem& problem) {
   const auto reserve = [&](std::int64_t bytes) {
     return std::exchange(plan.workspace_bytes,
                          plan.workspace_bytes + round_up(bytes, workspace_alignment));
   };
-  const int flags =
-      plan.schedule.pieces() * plan.variant.cluster_size() * plan.variant.tile.consumer_warps();
-  reserve(std::int64_t{flags} * flag_bytes);
-  plan.sums_offset = reserve(sums_bytes(plan, problem));
+  const Variant& variant = plan.variant;
+  const GroupRoom room = problem.groups > 0 ? room_for_groups(problem, plan)
+                                            : GroupRoom{.pieces = plan.schedule.pieces()};
+  const std::int64_t slots = room.pieces * variant.cluster_size();
+  reserve(slots * variant.tile.consumer_warps() * flag_bytes);
+  plan.sums_offset = reserve(variant.splits > 1 ? plan.partials.packed_bytes()
+                                                : slots * variant.tile.rows * variant.tile.cols *
+                                                      bytes_of_sum(plan.math));
+  plan.list_offset = reserve(room.list_bytes);
   for (Operand* operand : {&plan.row_operand, &plan.col_operand}) {
     if (operand->repacked) operand->offset = reserve(operand->repacked->packed_bytes());
   }

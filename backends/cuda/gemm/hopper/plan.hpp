@@ -74,9 +74,9 @@ struct Plan {
   bool takes_short_kernel = false;  ///< Likewise. See `Short`.
 
   Matrix partials;  ///< With splits only.
-  /// The workspace holds the flags, the sums of helpers or splits or else the groups' tiles, and
-  /// the repacked operands.
-  std::size_t sums_offset = 0;
+  /// The workspace holds the flags, the sums of helpers or splits, the list of the groups' tiles,
+  /// and the repacked operands.
+  std::size_t sums_offset = 0, list_offset = 0;
   std::size_t workspace_bytes = 0;
 
   double estimated_seconds = 0;  ///< Set by `rank_plans`.
@@ -101,8 +101,11 @@ struct Sharing {
   double adding_blocks = 3;  ///< Likewise for the owner, which adds one piece after another.
 };
 
-/// Cuts the best number of pieces, so deep that a helper has sent its last just as the owners come
-/// to need them. False if there are none to cut.
+/// The best number of pieces, so deep that a helper has sent its last just as the owners come to
+/// need them. There may be none.
+TailCut best_tail(int shared, int helpers, int k_blocks, const Sharing& sharing);
+
+/// False if there are no pieces to cut.
 bool share_last_wave(Schedule& schedule, const Sharing& sharing);
 
 /// Whether the problem has so little arithmetic that its operands, such as a layer's weights, will

@@ -63,33 +63,28 @@ Sharing sharing_of(Tile tile) {
 
 }  // namespace
 
-bool share_last_wave(Schedule& schedule, const Sharing& sharing) {
-  const int shared = schedule.whole_tiles % schedule.workers;
-  if (shared == 0) return false;
-  const int helpers = schedule.workers - shared;
-  int pieces = 0;
-  int depth = 0;
+TailCut best_tail(int shared, int helpers, int k_blocks, const Sharing& sharing) {
+  TailCut best;
   double most_saved = 0;
   for (int count = 1; count <= sharing.most_pieces; ++count) {
     const auto turns = static_cast<double>(ceil_div(std::int64_t{shared} * count, helpers));
     const int each =
-        static_cast<int>((schedule.k_blocks - (turns * sharing.handover_blocks)) / (turns + count));
+        static_cast<int>((k_blocks - (turns * sharing.handover_blocks)) / (turns + count));
     const double saved = count * (each - sharing.adding_blocks);
     if (each < 1 || (count > 1 && saved <= most_saved)) continue;
-    pieces = count;
-    depth = each;
+    best = {count, each};
     most_saved = saved;
   }
-  if (pieces == 0) return false;
+  return best;
+}
 
-  // Without a full wave, workers beyond the last helper would have nothing to do.
-  if (shared == schedule.whole_tiles)
-    schedule.workers = shared + std::min(helpers, shared * pieces);
-  schedule.whole_tiles -= shared;
-  schedule.shared_tiles = shared;
+bool share_last_wave(Schedule& schedule, const Sharing& sharing) {
+  const int shared = schedule.whole_tiles % schedule.workers;
+  if (shared == 0) return false;
+  const TailCut cut = best_tail(shared, schedule.workers - shared, schedule.k_blocks, sharing);
+  if (cut.pieces == 0) return false;
+  schedule.share(shared, cut);
   schedule.by_shared_tiles = Divisor(shared);
-  schedule.pieces_per_tile = pieces;
-  schedule.piece_depth = depth;
   return true;
 }
 
@@ -123,7 +118,8 @@ std::optional<Schedule> make_schedule(const GemmProblem& problem, const Variant&
   }
   if (!variant.shared_tail) {
     schedule.workers = std::min(schedule.workers, schedule.whole_tiles);
-  } else if (variant.splits > 1 || !share_last_wave(schedule, sharing_of(variant.tile))) {
+  } else if (variant.splits > 1 ||
+             (problem.groups == 0 && !share_last_wave(schedule, sharing_of(variant.tile)))) {
     return std::nullopt;
   }
   return schedule;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -59,6 +60,12 @@ struct Work {
   int piece = 0;                 ///< A helper's piece, or the first of an owner's.
 };
 
+/// The pieces that each tile of a last wave gives away.
+struct TailCut {
+  int pieces = 0;
+  int depth = 0;  ///< In k-blocks.
+};
+
 /// Tiles go round the workers in waves. A last wave that would leave workers idle can be shared:
 /// the idle ones take pieces off the end of each tile's depth. Unlike in plain stream-K the owners
 /// stay at the same k, so they still share their operands in L2.
@@ -84,6 +91,20 @@ struct Schedule {
 
   [[nodiscard]] constexpr int rows() const { return layer_tiles.value() / cols; }
   [[nodiscard]] constexpr int pieces() const { return shared_tiles * pieces_per_tile; }
+
+  [[nodiscard]] constexpr int owner_depth() const {
+    return k_blocks - (pieces_per_tile * piece_depth);
+  }
+
+  /// `shared` counts the tiles of the last wave.
+  constexpr void share(int shared, TailCut cut) {
+    // Without a full wave, workers beyond the last helper would have nothing to do.
+    if (shared == whole_tiles) workers = std::min(workers, shared * (1 + cut.pieces));
+    whole_tiles -= shared;
+    shared_tiles = shared;
+    pieces_per_tile = cut.pieces;
+    piece_depth = cut.depth;
+  }
 
   /// Helpers have the low numbers and so start first: an owner never waits for a block that the
   /// GPU has no room for.
@@ -111,10 +132,9 @@ struct Schedule {
     if (place < 0) return work;
 
     const int piece = helps ? by_shared_tiles.quotient(place) : 0;
-    const int owner_depth = k_blocks - (pieces_per_tile * piece_depth);
     work.role = helps ? Role::helper : Role::owner;
-    work.k_begin = helps ? owner_depth + (piece * piece_depth) : 0;
-    work.k_count = helps ? piece_depth : owner_depth;
+    work.k_begin = helps ? owner_depth() + (piece * piece_depth) : 0;
+    work.k_count = helps ? piece_depth : owner_depth();
     work.piece = (tile * pieces_per_tile) + piece;
     return work;
   }

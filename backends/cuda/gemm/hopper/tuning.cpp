@@ -84,16 +84,19 @@ int pace_of(const Plan& plan, const GemmProblem& problem) {
   return std::clamp(plan.schedule.split_depth / steps, 1, slowest_pace);
 }
 
+bool has_next_tile(const Schedule& schedule) {
+  return schedule.whole_tiles + schedule.shared_tiles > schedule.workers;
+}
+
 int lag_of(const Plan& plan, const GemmProblem& problem) {
   const Tile tile = plan.variant.tile;
   const Schedule& schedule = plan.schedule;
-  const bool has_next_tile = schedule.whole_tiles + schedule.shared_tiles > schedule.workers;
-  if (tile.is_wide()) return !has_next_tile ? 0 : tile.form == Form::fma ? 1 : 3;
+  if (tile.is_wide()) return !has_next_tile(schedule) ? 0 : tile.form == Form::fma ? 1 : 3;
   if (tile.cols < 128 || plan.variant.parts > 1) return 0;
   // It leaves the loads little of the ring, which tells where many bytes go to and from memory.
   const bool is_busy =
       schedule.split_depth < 16 || size_of(problem.output) == 4 || problem.groups > 0;
-  return has_next_tile && is_busy && problem.activation == Activation::none ? 0 : 3;
+  return has_next_tile(schedule) && is_busy && problem.activation == Activation::none ? 0 : 3;
 }
 
 }  // namespace
@@ -135,8 +138,8 @@ void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
                  .eager = variant.tile.rows * variant.tile.cols <= 128 * 128,
                  .streamed_output = variant.splits == 1 && 2 * output_bytes > hardware.l2_bytes};
   plan.shared_bytes = room_of(problem, plan, stages).end;
-  // Two blocks that fit on one SM may both land there, which halves the pace of their streams.
-  if (stream_bytes > 0 && !variant.lean)
+  // Two blocks that fit on one SM may both land there, which halves their pace.
+  if ((stream_bytes > 0 || has_next_tile(schedule)) && !variant.lean)
     plan.shared_bytes = std::max(plan.shared_bytes, lean_shared_bytes + barrier_bytes);
   // Which B comes first is known only when the kernel before has ended.
   if (problem.groups > 0) return;

@@ -112,6 +112,12 @@ TEST(Plan, GivesAStreamingBlockItsOwnSmUnlessItIsLean) {
   EXPECT_LE(bytes_of(true), lean_shared_bytes);
 }
 
+TEST(Plan, GivesABlockWithSeveralShallowTilesItsOwnSm) {
+  const GemmProblem p = make_gemm_problem(Type::fp64, 180, 388, 74, Layout::tn, 27);
+  EXPECT_GT(make_plan(p, {.tile = {64, 64, Form::mma}}, h100).value().shared_bytes,
+            lean_shared_bytes);
+}
+
 TEST(Plan, ReachesBeyondTwoToThe31Elements) {
   const Plan plan = choice(100'000, 70'000, 40'001);
   EXPECT_GT(plan.workspace_bytes, std::size_t{1} << 33U);

@@ -264,6 +264,18 @@ TEST_P(LayerGemm, CommonLayersOverSeveralWaves) {
   expect_right(p);
 }
 
+// Each deal leaves another number of tiles in the last wave.
+TEST_P(LayerGemm, DeepGroupsShareTheirLastWave) {
+  const int seed = GetParam();
+  const Type input = seed % 2 == 0 ? Type::bf16 : Type::e4m3;
+  GemmProblem p = make_gemm_problem(input, 150 + (9 * seed), 384, 6400 / size_of(input));
+  p.scaling = input == Type::bf16 ? Scaling::none : seed % 4 == 1 ? Scaling::block : Scaling::row;
+  p.bias = seed % 3 == 0;
+  p.groups = 2 + (seed % 5);
+  p.stride_b = p.n * p.k;
+  expect_right(p);
+}
+
 // The plain kernels take these, in every orientation and with every division of k.
 TEST_P(LayerGemm, ScalesAlone) {
   const int seed = GetParam();

@@ -113,12 +113,14 @@ TEST(LayerPlans, SuitTheSizeOfTheGroups) {
   EXPECT_EQ(tile_for(2048), (hopper::Tile{128, 256}));
 }
 
-TEST(LayerPlans, PairTheBlocksOfDeepFp8Groups) {
-  GemmProblem p = make_gemm_problem(Type::e4m3, 6144, 4096, 7168);
-  p.scaling = Scaling::block;
-  p.groups = 32;
-  for (const hopper::Hardware& hardware : {h100, h200})
-    EXPECT_EQ(hopper::rank_plans(p, hardware).at(0).variant.cluster_cols, 2);
+TEST(LayerPlans, ShareTheLastWaveOfDeepGroupsOnly) {
+  const auto plan_for = [](std::int64_t k) {
+    GemmProblem p = make_gemm_problem(Type::bf16, 16256, 768, k);
+    p.groups = 32;
+    return hopper::rank_plans(p, h100).at(0);
+  };
+  EXPECT_TRUE(plan_for(7936).variant.shared_tail);
+  EXPECT_FALSE(plan_for(1024).variant.shared_tail);
 }
 
 }  // namespace

@@ -8,52 +8,67 @@
 namespace matdyno::cuda::hopper {
 namespace {
 
-/// A warp lists each group's tiles. They go down bands of rows, so that the tiles that share a
-/// part of B run at the same time.
+/// The sum of the lanes before this one, or `most` if that is less. No `own` is above `most`.
+__device__ int sum_before(unsigned own, unsigned most, int lane) {
+  unsigned sum = __shfl_up_sync(~0U, own, 1);
+  if (lane == 0) sum = 0;
+#pragma unroll
+  for (int distance = 1; distance < warp_threads; distance *= 2) {
+    const unsigned other = __shfl_up_sync(~0U, sum, distance);
+    if (lane >= distance) sum = min(sum + other, most);
+  }
+  return static_cast<int>(sum);
+}
+
+struct Census {
+  Group group;
+  TileCount total;
+};
+
+/// Called by a whole warp, whose lanes each take a run of groups. Rows beyond m are dropped.
+__device__ Census take_census(const std::int32_t* group_rows, const GroupCut& cut, int group,
+                              int lane) {
+  const int run = (cut.groups + warp_threads - 1) / warp_threads;
+  const int end = min((lane + 1) * run, cut.groups);
+  const auto rows_of = [&](int index, int row) {
+    return min(max(group_rows[index], 0), cut.m - row);
+  };
+  int row = 0;
+#pragma unroll 4
+  for (int index = lane * run; index < end; ++index) row += rows_of(index, row);
+  row = sum_before(row, cut.m, lane);
+
+  Census own;
+  for (int index = lane * run; index < end; ++index) {
+    const int rows = rows_of(index, row);
+    if (index == group) {
+      own.group.first_row = row;
+      own.group.rows = rows;
+    }
+    own.total += cut.tiles_of(rows);
+    if (index < group) own.group.before = own.total;
+    row += rows;
+  }
+  const auto sum = [](int value) { return __reduce_add_sync(~0U, value); };
+  const auto sums = [&](TileCount count) { return TileCount{sum(count.all), sum(count.light)}; };
+  return {{group, sum(own.group.first_row), sum(own.group.rows), sums(own.group.before)},
+          sums(own.total)};
+}
+
+/// A warp lists each group's tiles.
 __global__ void __launch_bounds__(warp_threads)
-    list_tiles(const std::int32_t* group_rows, GroupCut cut, GroupTiles tiles) {
+    list_tiles(const std::int32_t* group_rows, const __grid_constant__ GroupCut cut,
+               GroupTiles tiles) {
   let_next_kernel_start();
-  const int group = static_cast<int>(blockIdx.x);
   const int lane = static_cast<int>(threadIdx.x);
-  const auto size_of_group = [&](int index) { return min(max(group_rows[index], 0), cut.m); };
-  const auto row_tiles_of = [&](int rows) { return (rows + cut.tile_rows - 1) / cut.tile_rows; };
   wait_for_earlier_kernels();
 
-  const int size = size_of_group(group);
-  std::int64_t first_row = 0;
-  unsigned row_tiles_before = 0;
-#pragma unroll 4
-  for (int before = lane; before < group; before += warp_threads) {
-    const int rows = size_of_group(before);
-    first_row += rows;
-    row_tiles_before += row_tiles_of(rows);
-  }
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    first_row += __shfl_xor_sync(~0U, first_row, distance);
-    row_tiles_before += __shfl_xor_sync(~0U, row_tiles_before, distance);
-  }
-  if (first_row >= cut.m) return;
-
-  const int start = static_cast<int>(first_row);
-  const int rows = min(size, cut.m - start);
-  const int row_tiles = row_tiles_of(rows);
-  const int first_tile = static_cast<int>(row_tiles_before) * cut.cols;
-  const int count = row_tiles * cut.cols;
-  if (lane == 0 && (group == cut.groups - 1 || start + rows == cut.m))
-    *tiles.count = first_tile + count;
-
-  // Bands of equal height avoid a thin last one.
-  const int bands = max((row_tiles + (cut.band_rows / 2)) / cut.band_rows, 1);
-  const int band_rows = (row_tiles + bands - 1) / bands;
-  for (int index = lane; index < count; index += warp_threads) {
-    const int band = index / (band_rows * cut.cols);
-    const int in_band = index % (band_rows * cut.cols);
-    const int height = min(band_rows, row_tiles - (band * band_rows));
-    const int row = ((band * band_rows) + (in_band % height)) * cut.tile_rows;
-    const int step = in_band / height;
-    tiles.list[first_tile + index] = {start + row, min(rows - row, cut.tile_rows), group,
-                                      band % 2 == 0 ? step : cut.cols - 1 - step};
-  }
+  const auto [group, total] = take_census(group_rows, cut, static_cast<int>(blockIdx.x), lane);
+  const GroupOrder order(cut, total);
+  if (group.index == 0 && lane == 0) *tiles.header = order.header();
+  const int count = cut.tiles_of(group.rows).all;
+  for (int index = lane; index < count; index += warp_threads)
+    order.list_tile(group, index, tiles.list);
 }
 
 }  // namespace

@@ -6,40 +6,38 @@
 namespace matdyno::cuda::hopper {
 namespace {
 
-// In nanoseconds, fitted to timings on H100s and H200s with every SM busy.
-constexpr double ns_per_sum = 0.0143;
-constexpr double ns_per_line = 0.652;
-constexpr double promotion_ns = 59;
-constexpr double least_ns_per_line = 1.6;
-constexpr double tile_ns = 116;
-constexpr double tile_ns_per_sum = 0.0375;
-constexpr double tile_spread =
-    0.485;  ///< Of the number of row tiles, over the root of those beyond one for each group.
-constexpr double launch_ns = 3650;
-constexpr double multicast_share = 0.932;  ///< Of a line's cost, for each of two that share it.
-constexpr double shown_share = 0.126;      ///< Of the shorter of computing and loading.
-constexpr double last_tile_share = 0.133;
-constexpr double row_effort = 0.00393;
-constexpr double drift_lines = 6.05;       ///< A group's row tiles drift apart, and load B again.
-constexpr double promoted_lone_ns = 26.9;  ///< No second warpgroup hides the promotion.
-constexpr double coupling_share = 0.0321;  ///< Clusters put tiles out of step that share B in L2.
-constexpr double effort_per_col = 0.000308;
+// In nanoseconds, fitted to timings on H100s and H200s.
+constexpr double ns_per_sum = 0.0109;
+constexpr double ns_per_line = 0.622;
+constexpr double promotion_ns = 56.8;
+constexpr double least_ns_per_line = 1.01;
+constexpr double tile_ns_per_sum = 0.0457;
+/// Of the number of row tiles, over the root of those beyond one for each group.
+constexpr double tile_spread = 0.4;
+constexpr double launch_ns = 6320;
+constexpr double tail_ns = 1000;
+constexpr double tail_blocks = 23.9;   ///< What a shared last wave takes beyond its work.
+constexpr double shown_share = 0.201;  ///< Of the shorter of computing and loading.
+constexpr double row_effort = 0.00549;
+constexpr double effort_per_col = 0.000239;
+constexpr double idle_effort =
+    0.135;                            ///< SMs that a last wave leaves idle have no loads in flight.
+constexpr double drift_lines = 7.43;  ///< A group's row tiles drift apart, and load B again.
+constexpr double unskipped_drift_lines = 14.3;
+constexpr double coupling_share = 0.0277;  ///< Clusters put tiles out of step that share B in L2.
 
 constexpr int warpgroup_rows = 64;
 
 /// A tile in which a block has `rows` rows.
 double tile_time_ns(const Plan& plan, double rows) {
-  const Variant& variant = plan.variant;
+  const Tile tile = plan.variant.tile;
   const double loaded = std::ceil(rows / warpgroup_rows) * warpgroup_rows;
-  const double sums = (plan.skips_idle_rows ? loaded : variant.tile.rows) * variant.tile.cols;
-  const double lines =
-      (loaded * (variant.cluster_cols > 1 ? multicast_share : 1)) + variant.tile.cols;
-  const double promoting_ns = promotion_ns + (loaded == warpgroup_rows ? promoted_lone_ns : 0);
+  const double sums = (plan.skips_idle_rows ? loaded : tile.rows) * tile.cols;
+  const double lines = loaded + tile.cols;
   const double block_ns =
-      (sums * ns_per_sum) + (lines * ns_per_line) + (is_promoted(plan.math) ? promoting_ns : 0);
-  return (plan.schedule.k_blocks *
-          std::max(block_ns, (loaded + variant.tile.cols) * least_ns_per_line)) +
-         tile_ns + (sums * tile_ns_per_sum);
+      (sums * ns_per_sum) + (lines * ns_per_line) + (is_promoted(plan.math) ? promotion_ns : 0);
+  return (plan.schedule.k_blocks * std::max(block_ns, lines * least_ns_per_line)) +
+         (sums * tile_ns_per_sum);
 }
 
 /// Of a positive number that lies evenly within `spread` of `mean`.
@@ -74,8 +72,11 @@ double estimate_grouped_seconds(const GemmProblem& problem, const Plan& plan,
   const double mean_tile_ns = busy_ns / row_tiles;
   const double tiles_per_wave =
       1.0 * hardware.clusters(variant.cluster_size()) / plan.schedule.cols;
-  const double waves = mean_ceiling(
-      row_tiles / tiles_per_wave, tile_spread * std::sqrt(row_tiles - groups + 1) / tiles_per_wave);
+  const double mean_waves = row_tiles / tiles_per_wave;
+  double waves =
+      mean_ceiling(mean_waves, tile_spread * std::sqrt(row_tiles - groups + 1) / tiles_per_wave);
+  if (variant.shared_tail)
+    waves = std::min(waves, mean_waves + (tail_blocks / plan.schedule.k_blocks));
   const double computing_ns = waves * mean_tile_ns;
 
   const double m = static_cast<double>(problem.m);
@@ -87,15 +88,18 @@ double estimate_grouped_seconds(const GemmProblem& problem, const Plan& plan,
   const double lines_of_a = group_box_lines(
       variant.tile.rows,
       group_box_halvings(static_cast<int>(std::min<double>(mean_rows, height)), variant.tile.rows));
+  const double sharing = std::min((row_tiles / groups) - 1, 1.0);
+  const double drift = sharing * (plan.skips_idle_rows ? drift_lines : unskipped_drift_lines);
   const double effort =
-      1 + (row_effort * lines_of_a / variant.tile.cols / std::sqrt(variant.cluster_cols)) +
-      (effort_per_col * variant.tile.cols) +
-      (drift_lines * std::min((row_tiles / groups) - 1, 1.0) / variant.tile.cols);
+      1 +
+      (((row_effort * lines_of_a / std::sqrt(variant.cluster_cols)) + drift) / variant.tile.cols) +
+      (effort_per_col * variant.tile.cols) + (idle_effort * ((waves / mean_waves) - 1));
   const double memory_ns = effort * bytes / hardware.memory_bytes_per_s * 1e9;
   const bool is_coupled = variant.cluster_size() > 1 && !plan.skips_idle_rows;
-  const double coupling = is_coupled ? coupling_share * std::min((row_tiles / groups) - 1, 1.0) : 0;
-  return (launch_ns + (std::max(computing_ns, memory_ns) * (1 + coupling)) +
-          (shown_share * std::min(computing_ns, memory_ns)) + (last_tile_share * mean_tile_ns)) *
+  const double coupling = is_coupled ? coupling_share * sharing : 0;
+  return (launch_ns + (variant.shared_tail ? tail_ns : 0) +
+          (std::max(computing_ns, memory_ns) * (1 + coupling)) +
+          (shown_share * std::min(computing_ns, memory_ns))) *
          1e-9;
 }
 

@@ -14,14 +14,6 @@ namespace matdyno::cuda::hopper {
 template <Math M>
 const void* find_layer_kernel(Tile tile, bool is_short);
 
-/// How groups are cut into the tiles of clusters.
-struct GroupCut {
-  int groups = 0, m = 0;
-  int tile_rows = 0;
-  int cols = 0;  ///< In tiles, as is `band_rows`.
-  int band_rows = 0;
-};
-
 /// Call it before `list_group_tiles`, on the same device.
 void load_group_kernel();
 

@@ -23,7 +23,8 @@ const void* layer_kernel(Math math, Tile tile, bool is_short) {
 }
 
 void add_layer(LayerParams& params, const GemmProblem& problem, const Plan& plan,
-               const GemmOperands& operands, std::byte* workspace, cudaStream_t stream) {
+               const GroupCut& cut, const GemmOperands& operands, std::byte* workspace,
+               cudaStream_t stream) {
   const Variant& variant = plan.variant;
   if (plan.has_tensor_factor) {
     for (const int side : {0, 1})
@@ -42,15 +43,9 @@ void add_layer(LayerParams& params, const GemmProblem& problem, const Plan& plan
   params.n = static_cast<int>(problem.n);
   if (problem.groups == 0) return;
 
-  auto* const list = reinterpret_cast<GroupTile*>(workspace + plan.sums_offset);
-  params.groups = {.count = &list->first_row, .list = list + 1};
-  list_group_tiles(operands.group_rows,
-                   {.groups = static_cast<int>(problem.groups),
-                    .m = static_cast<int>(problem.m),
-                    .tile_rows = variant.tile.rows * variant.cluster_rows,
-                    .cols = plan.schedule.cols,
-                    .band_rows = plan.schedule.band_rows.value()},
-                   params.groups, stream);
+  auto* const header = reinterpret_cast<GroupHeader*>(workspace + plan.list_offset);
+  params.groups = {.header = header, .list = reinterpret_cast<GroupWork*>(header + 1)};
+  list_group_tiles(operands.group_rows, cut, params.groups, stream);
 }
 
 }  // namespace matdyno::cuda::hopper

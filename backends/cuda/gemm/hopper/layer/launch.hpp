@@ -14,6 +14,7 @@ const void* layer_kernel(Math math, Tile tile, bool is_short);
 /// Completes the parameters of a plain product. With groups, it enqueues the listing of their
 /// tiles.
 void add_layer(LayerParams& params, const GemmProblem& problem, const Plan& plan,
-               const GemmOperands& operands, std::byte* workspace, cudaStream_t stream);
+               const GroupCut& cut, const GemmOperands& operands, std::byte* workspace,
+               cudaStream_t stream);
 
 }  // namespace matdyno::cuda::hopper

@@ -21,6 +21,7 @@ struct LayerConfig : Config<M, Rows, Cols, false> {
   using WayOut = LayerEpilogue<C>;
 
   static constexpr bool is_layer = true;
+  static constexpr bool takes_groups = is_common_layer_tile({Rows, Cols});
   /// Layers hardly come in such layouts, and each takes a main loop of its own.
   static constexpr bool transposes_rows = false;
   static constexpr bool takes_col_panels = is_16_bit(M) && Cols % panel_side == 0;
@@ -37,12 +38,12 @@ struct LayerConfig : Config<M, Rows, Cols, false> {
 template <class C>
 class Layer {
  public:
-  using Params = LayerParams;
+  using Params = LayerParamsOf<C::takes_groups>;
 
   __device__ static bool has_work(const Params& params, const Seat& seat) {
     if (!params.is_grouped()) return true;
     wait_for_earlier_kernels();
-    return seat.worker < *params.groups.count;
+    return seat.worker < params.groups.header->workers;
   }
 
   /// Called by one thread of each consumer warp, in place of the ring's own.
@@ -97,16 +98,25 @@ class Layer {
   __device__ static LayerShare fit(Share share, const Params& params, const Seat& seat,
                                    const LayerWork& work, int warp) {
     const Patch patch = patch_of(params, seat, work);
-    // The shuffles show the compiler that what came from memory is the same for the whole warp.
-    const auto uniform = [](int value) { return __shfl_sync(~0U, value, 0); };
     const int row = uniform(patch.row);
     const int rows = uniform(patch.rows);
     share.corner.inner = uniform(patch.col) - (params.is_gated() ? C::cols / 2 : 0);
     share.corner.outer = row + (warp * warp_rows);
     share.last = uniform(share.last) != 0;
+    if constexpr (C::takes_groups) {
+      share.role = static_cast<Role>(uniform(static_cast<int>(share.role)));
+      share.piece = uniform(share.piece);
+      share.blocks = uniform(share.blocks);
+      share.meeting = uniform(share.meeting);
+    }
     const int busy = params.skips_idle_rows ? rows : C::rows;
     if (is_promoted(C::math) || busy <= warpgroup_rows) share.meeting = -1;
     return {share, row + rows, warp / group_warps * warpgroup_rows >= busy};
+  }
+
+  __device__ static int pieces_per_tile(const Params& params) {
+    return params.is_grouped() ? uniform(params.groups.header->pieces_per_tile)
+                               : params.schedule.pieces_per_tile;
   }
 
   __device__ Layer(const Params& params, Address shared, int warp)
@@ -126,6 +136,9 @@ class Layer {
 
  private:
   static constexpr bool stages_whole = stages_whole_tile(C::math, C::tile);
+
+  /// Shows the compiler that what came from memory is the same for the whole warp.
+  __device__ static int uniform(int value) { return __shfl_sync(~0U, value, 0); }
 
   Vectors<C> vectors_;
   int warp_;

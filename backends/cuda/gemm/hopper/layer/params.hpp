@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "backends/cuda/gemm/hopper/layer/group_order.hpp"
 #include "backends/cuda/gemm/hopper/layer/tile.hpp"
 #include "backends/cuda/gemm/hopper/params.hpp"
 #include "ops/gemm/problem/layer_operands.hpp"
@@ -9,15 +10,10 @@
 // What the host passes to the kernels of layers.
 namespace matdyno::cuda::hopper {
 
-/// A cluster's tile of a grouped product.
-struct alignas(16) GroupTile {
-  int first_row, rows, group, col;
-};
-
 /// A grouped product's schedule, which a small kernel writes before each launch.
 struct GroupTiles {
-  int* count = nullptr;  ///< Null without groups.
-  GroupTile* list = nullptr;
+  GroupHeader* header = nullptr;  ///< Null without groups.
+  GroupWork* list = nullptr;
 };
 
 struct LayerWork : Work {
@@ -40,19 +36,32 @@ struct LayerParams : RingParams {
   [[nodiscard]] constexpr float tensor_factor() const {
     return tensor_scales[0] == nullptr ? 1 : *tensor_scales[0] * *tensor_scales[1];
   }
-  [[nodiscard]] constexpr bool is_grouped() const { return groups.count != nullptr; }
   [[nodiscard]] constexpr bool is_gated() const { return activation == Activation::swiglu; }
+};
+
+/// A kernel's view of them. One that takes no groups then holds no code for them.
+template <bool TakesGroups>
+struct LayerParamsOf : LayerParams {
+  [[nodiscard]] constexpr bool is_grouped() const {
+    return TakesGroups && groups.header != nullptr;
+  }
+
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): kernels know their type.
   [[nodiscard]] constexpr LayerWork work(int worker, int turn, int part) const {
     if (!is_grouped()) return {schedule.work(worker, turn, part)};
-    const GroupTile tile = groups.list[turn];
-    return {{.col = tile.col, .batch = tile.group, .k_count = schedule.k_blocks},
+    const GroupWork tile = groups.list[turn];
+    return {{.role = tile.role,
+             .col = tile.col,
+             .batch = tile.group,
+             .k_begin = tile.k_begin,
+             .k_count = tile.k_count,
+             .piece = tile.piece},
             tile.first_row,
             tile.rows};
   }
 
   [[nodiscard]] constexpr bool is_last(int worker, int turn) const {
-    return is_grouped() ? turn + schedule.workers >= *groups.count : schedule.is_last(worker, turn);
+    return is_grouped() ? groups.list[turn].last : schedule.is_last(worker, turn);
   }
 };  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 

@@ -17,8 +17,9 @@ struct Patch {
   int row, rows, col;
 };
 
-__device__ inline Patch patch_of(const LayerParams& params, const Seat& seat,
-                                 const LayerWork& work) {
+template <bool TakesGroups>
+__device__ Patch patch_of(const LayerParamsOf<TakesGroups>& params, const Seat& seat,
+                          const LayerWork& work) {
   const int col = seat.tile_col(work.col) * params.inputs[1].tile_extent;
   const int height = params.inputs[0].tile_extent;
   if (!params.is_grouped()) {
@@ -45,8 +46,9 @@ class LayerSlice : public Slice<> {
  public:
   using Slice::Slice;
 
-  __device__ void fit(const LayerParams& params, const Seat& seat, const LayerWork& work,
-                      bool of_rows) {
+  template <bool TakesGroups>
+  __device__ void fit(const LayerParamsOf<TakesGroups>& params, const Seat& seat,
+                      const LayerWork& work, bool of_rows) {
     if (of_rows && params.is_grouped()) {
       const Input& input = params.inputs[0];
       const Patch patch = patch_of(params, seat, work);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "backends/cuda/gemm/hopper/layer/group_order.hpp"
 #include "backends/cuda/gemm/hopper/layer/tile.hpp"
 #include "backends/cuda/gemm/hopper/plan.hpp"
 
@@ -31,6 +32,16 @@ LayerRoom room_of(const GemmProblem& problem, const Plan& plan, int stages);
 
 /// The tiles down a grouped product, each of `tile_rows`, however its rows are dealt.
 std::int64_t most_group_row_tiles(const GemmProblem& problem, int tile_rows);
+
+GroupCut cut_groups(const GemmProblem& problem, const Plan& plan);
+
+/// What the workspace must hold, however the rows are dealt.
+struct GroupRoom {
+  std::int64_t pieces = 0;
+  std::int64_t list_bytes = 0;
+};
+
+GroupRoom room_for_groups(const GemmProblem& problem, const Plan& plan);
 
 /// For `Plan::skips_idle_rows`.
 bool should_skip_idle_rows(const GemmProblem& problem, const Plan& plan);
