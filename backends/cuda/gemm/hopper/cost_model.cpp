@@ -154,6 +154,7 @@ class Estimate {
     if (problem_.scaling == Scaling::block)
       chain_ns += is_narrow(tile_) ? narrow_scales_ns : block_scales_ns;
     if (tile_.is_turned()) chain_ns += promoted_turned_ns;
+    if (overlaps_promotion(plan_.math, tile_)) chain_ns *= overlapped_chain_share;
     return slowest(product_ns, chain_ns) + turning_ns;
   }
 

@@ -9,6 +9,14 @@
 
 namespace matdyno::cuda::hopper {
 
+/// How a plain promoted product adds a k-block's sums to its totals.
+struct UnitWeight {
+  __device__ static void read(int /*stage*/) {}
+  [[nodiscard]] __device__ static float add(float total, float sum, int /*index*/) {
+    return total + sum;
+  }
+};
+
 /// The main loop of a consumer warp, whose warpgroup multiplies 64 of the tile's rows.
 template <class C>
 class Multiplier : public RingReader<C> {
@@ -31,7 +39,9 @@ class Multiplier : public RingReader<C> {
 #pragma unroll
       for (std::uint32_t& word : words) word = pinned_zero();
     }
-    if constexpr (is_promoted(C::math)) {
+    if constexpr (overlaps_promotion(C::math, C::tile)) {
+      run_overlapped(words, blocks, UnitWeight{}, [] {});
+    } else if constexpr (is_promoted(C::math)) {
       run_promoted(words, blocks);
     } else {
       with_majors([&]<bool RowsKMajor, bool ColsKMajor>() {
@@ -130,6 +140,52 @@ class Multiplier : public RingReader<C> {
       ring_.wait_until_full();
       wgmma_block<C::math>(words, rows(), cols(), false);
       promote(words, totals);
+    }
+  }
+
+  /// A lone warpgroup adds one k-block while the matrix unit has the next. `meanwhile` is called
+  /// during the first.
+  template <class Weights, class Meanwhile>
+  __device__ void run_overlapped(Words& totals, int blocks, Weights weights, Meanwhile meanwhile) {
+    struct Block {
+      Weights weights;
+      Address empty;
+      Words words;
+    };
+    Block even{weights};
+    Block odd{weights};
+    const auto begin = [&](Block& block) {
+      ring_.wait_until_full();
+      wgmma_block<C::math>(block.words, rows(), cols(), false);
+      block.weights.read(ring_.stage());
+      block.empty = ring_.empty();
+      ring_.advance();
+    };
+    const auto end = [&]<int Pending>(Block& block) {
+      wgmma_finish<Pending>(block.words);
+      release(block.empty);
+#pragma unroll
+      for (int i = 0; i < C::sum_count; ++i) {
+        totals[i] = __float_as_uint(
+            block.weights.add(__uint_as_float(totals[i]), __uint_as_float(block.words[i]), i));
+      }
+    };
+
+    begin(even);
+    meanwhile();
+#pragma unroll 1
+    for (; blocks > 2; blocks -= 2) {
+      begin(odd);
+      end.template operator()<1>(even);
+      begin(even);
+      end.template operator()<1>(odd);
+    }
+    if (blocks == 2) {
+      begin(odd);
+      end.template operator()<1>(even);
+      end.template operator()<0>(odd);
+    } else {
+      end.template operator()<0>(even);
     }
   }
 

@@ -169,6 +169,12 @@ struct Tile {
 
 constexpr bool is_narrow(Tile tile) { return tile.cols <= 32; }
 
+/// With no second warpgroup to fill its waits, a promoted tile keeps two k-blocks in flight, if it
+/// has the registers.
+constexpr bool overlaps_promotion(Math math, Tile tile) {
+  return is_promoted(math) && tile.form == Form::plain && tile.rows == 64 && tile.cols <= 80;
+}
+
 /// Whether the kernel can transpose 16-bit output as it stages it. A layer's tile of 256 columns
 /// has another use for its buffers.
 constexpr bool can_stage_transposed(Math math, Tile tile, bool is_layer) {

@@ -50,10 +50,10 @@ __device__ void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
 
-/// Waits for every wgmma, and keeps the compiler from reading their registers any earlier.
-template <int Count>
+/// Waits for the wgmmas into `d`, and keeps the compiler from reading it any earlier.
+template <int Pending = 0, int Count>
 __device__ void wgmma_finish(std::uint32_t (&d)[Count]) {
-  wgmma_wait<0>();
+  wgmma_wait<Pending>();
 #pragma unroll
   for (std::uint32_t& word : d) asm volatile("" : "+r"(word)::"memory");
 }

@@ -35,10 +35,10 @@ class LayerMultiplier : public Multiplier<C> {
     } else {
       this->ring_.wait_until_full();
       if (C::math == Math::int8_promoted || layer_.room.block_scales != 0) {
-        run(words, blocks, BlockWeights<C>({layer_, this->ring_.shared()}, warp_, this->lane_),
-            meanwhile);
+        promote_all(words, blocks,
+                    BlockWeights<C>({layer_, this->ring_.shared()}, warp_, this->lane_), meanwhile);
       } else {
-        run(words, blocks, TensorWeight{layer_.tensor_factor()}, meanwhile);
+        promote_all(words, blocks, TensorWeight{layer_.tensor_factor()}, meanwhile);
       }
     }
   }
@@ -56,6 +56,18 @@ class LayerMultiplier : public Multiplier<C> {
   /// The widest tiles have the registers for only half of their columns at a time.
   static constexpr int parts = C::cols > 192 ? 2 : 1;
   static constexpr int part_count = C::sum_count / parts;
+
+  template <class Weights, class Meanwhile>
+  __device__ void promote_all(Base::Words& totals, int blocks, Weights weights,
+                              Meanwhile meanwhile) {
+    if constexpr (overlaps_promotion(C::math, C::tile)) {
+#pragma unroll
+      for (std::uint32_t& total : totals) total = 0;
+      this->run_overlapped(totals, blocks, weights, [&] { meanwhile(blocks); });
+    } else {
+      run(totals, blocks, weights, meanwhile);
+    }
+  }
 
   /// A warpgroup waits for its products, adds them, and only then asks for more. That chain sets
   /// the pace, so all else happens during a wait, `meanwhile` during the first.
