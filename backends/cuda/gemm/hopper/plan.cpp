@@ -228,7 +228,7 @@ std::optional<Plan> make_plan(const GemmProblem& whole, const Variant& variant,
   }
   tune(plan, problem, hardware);
   if (plan.tuning.stages < std::max(stages_to_join(plan), 3)) return std::nullopt;
-  plan.skips_idle_rows = should_skip_idle_rows(problem, plan);
+  plan.skips_idle_rows = should_skip_idle_rows(problem, plan, hardware);
   if (variant.splits > 1) {
     const Matrix sums{.element_bytes = bytes_of_sum(math),
                       .inner = problem.n,

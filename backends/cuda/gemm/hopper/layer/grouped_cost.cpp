@@ -8,23 +8,23 @@ namespace {
 
 // In nanoseconds, fitted to timings on H100s and H200s.
 constexpr double ns_per_sum = 0.0109;
-constexpr double ns_per_line = 0.622;
-constexpr double promotion_ns = 56.8;
-constexpr double least_ns_per_line = 1.01;
-constexpr double tile_ns_per_sum = 0.0457;
+constexpr double ns_per_line = 0.609;
+constexpr double promotion_ns = 58.9;
+constexpr double least_ns_per_line = 0.982;
+constexpr double tile_ns_per_sum = 0.0449;
 /// Of the number of row tiles, over the root of those beyond one for each group.
 constexpr double tile_spread = 0.4;
 constexpr double launch_ns = 6320;
 constexpr double tail_ns = 1000;
-constexpr double tail_blocks = 23.9;   ///< What a shared last wave takes beyond its work.
-constexpr double shown_share = 0.201;  ///< Of the shorter of computing and loading.
-constexpr double row_effort = 0.00549;
-constexpr double effort_per_col = 0.000239;
+constexpr double tail_blocks = 25;     ///< What a shared last wave takes beyond its work.
+constexpr double shown_share = 0.204;  ///< Of the shorter of computing and loading.
+constexpr double row_effort = 0.00604;
+constexpr double effort_per_col = 0.00023;
 constexpr double idle_effort =
-    0.135;                            ///< SMs that a last wave leaves idle have no loads in flight.
-constexpr double drift_lines = 7.43;  ///< A group's row tiles drift apart, and load B again.
-constexpr double unskipped_drift_lines = 14.3;
-constexpr double coupling_share = 0.0277;  ///< Clusters put tiles out of step that share B in L2.
+    0.144;                         ///< SMs that a last wave leaves idle have no loads in flight.
+constexpr double drift_lines = 7;  ///< A group's row tiles drift apart, and load B again.
+constexpr double unskipped_drift_lines = 16;
+constexpr double coupling_share = 0.0163;  ///< Clusters put tiles out of step that share B in L2.
 
 constexpr int warpgroup_rows = 64;
 
@@ -95,8 +95,7 @@ double estimate_grouped_seconds(const GemmProblem& problem, const Plan& plan,
       (((row_effort * lines_of_a / std::sqrt(variant.cluster_cols)) + drift) / variant.tile.cols) +
       (effort_per_col * variant.tile.cols) + (idle_effort * ((waves / mean_waves) - 1));
   const double memory_ns = effort * bytes / hardware.memory_bytes_per_s * 1e9;
-  const bool is_coupled = variant.cluster_size() > 1 && !plan.skips_idle_rows;
-  const double coupling = is_coupled ? coupling_share * sharing : 0;
+  const double coupling = variant.cluster_size() > 1 ? coupling_share * sharing : 0;
   return (launch_ns + (variant.shared_tail ? tail_ns : 0) +
           (std::max(computing_ns, memory_ns) * (1 + coupling)) +
           (shown_share * std::min(computing_ns, memory_ns))) *

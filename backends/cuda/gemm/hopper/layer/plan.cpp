@@ -109,13 +109,15 @@ GroupRoom room_for_groups(const GemmProblem& problem, const Plan& plan) {
           static_cast<std::int64_t>(sizeof(GroupHeader) + (turns * sizeof(GroupWork)))};
 }
 
-bool should_skip_idle_rows(const GemmProblem& problem, const Plan& plan) {
+bool should_skip_idle_rows(const GemmProblem& problem, const Plan& plan, const Hardware& hardware) {
   // A lone promoted warpgroup is hardly faster than two, and multicasts keep a pair in step.
   if (problem.groups == 0 || is_promoted(plan.math) || plan.variant.cluster_rows > 1) return true;
   const double row_tiles = 1.0 * problem.m / problem.groups / plan.variant.tile.rows;
-  // Where few groups have a second tile, no B is shared. Where they have many, few tiles are light.
+  // Few groups then have a second tile, with which to share B.
   if (row_tiles < 0.6) return true;
-  return plan.schedule.k_blocks < (row_tiles < 2.3 ? 16 : 48);
+  // To load B again costs most where many tiles are light, and memory is as slow as an H100's.
+  const bool must_stay_close = row_tiles < 2.3 && hardware.memory_bytes_per_s / hardware.sms < 30e9;
+  return plan.schedule.k_blocks < (must_stay_close ? 16 : 48);
 }
 
 }  // namespace matdyno::cuda::hopper

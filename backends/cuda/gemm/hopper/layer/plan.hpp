@@ -44,7 +44,7 @@ struct GroupRoom {
 GroupRoom room_for_groups(const GemmProblem& problem, const Plan& plan);
 
 /// For `Plan::skips_idle_rows`.
-bool should_skip_idle_rows(const GemmProblem& problem, const Plan& plan);
+bool should_skip_idle_rows(const GemmProblem& problem, const Plan& plan, const Hardware& hardware);
 
 /// How long a grouped product should take, if its groups hold from a third to five thirds of their
 /// mean.
