@@ -156,8 +156,9 @@ class Multiplier : public RingReader<C> {
     Block odd{weights};
     const auto begin = [&](Block& block) {
       ring_.wait_until_full();
-      wgmma_block<C::math>(block.words, rows(), cols(), false);
+      // Behind the wgmmas, these loads would wait for shared memory.
       block.weights.read(ring_.stage());
+      wgmma_block<C::math>(block.words, rows(), cols(), false);
       block.empty = ring_.empty();
       ring_.advance();
     };
