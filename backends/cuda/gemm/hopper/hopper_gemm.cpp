@@ -165,6 +165,8 @@ class HopperGemm final : public StandbyGemm {
     params.schedule = plan_.schedule;
     std::ranges::copy(openings_, params.openings);
     params.tuning = plan_.tuning;
+    params.rallies = plan_.rallies;
+    params.rally_arrivals = reinterpret_cast<std::uint32_t*>(scratch + plan_.rally_offset);
     params.to_turn = squares_to_turn(plan_);
     params.wanted = wanted;
     params.k = static_cast<int>(product_.k);

@@ -62,6 +62,8 @@ struct Params {
   Scales scales[2];  ///< Of the row operand and the column operand.
   /// Unless null, the kernel does nothing if earlier kernels leave zero there. Wide types only.
   const std::uint32_t* wanted = nullptr;
+  Rallies rallies;
+  std::uint32_t* rally_arrivals = nullptr;
 
   [[nodiscard]] constexpr bool is_staged() const { return output_is_aligned || stages_transposed; }
 

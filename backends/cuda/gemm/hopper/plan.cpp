@@ -105,6 +105,7 @@ void lay_out_workspace(Plan& plan, const GemmProblem& problem) {
                                             : GroupRoom{.pieces = plan.schedule.pieces()};
   const std::int64_t slots = room.pieces * variant.cluster_size();
   reserve(slots * variant.tile.consumer_warps() * flag_bytes);
+  plan.rally_offset = reserve(plan.rallies.count > 0 ? flag_bytes : 0);
   plan.sums_offset = reserve(variant.splits > 1 ? plan.partials.packed_bytes()
                                                 : slots * variant.tile.rows * variant.tile.cols *
                                                       bytes_of_sum(plan.math));

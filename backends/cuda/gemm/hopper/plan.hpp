@@ -62,6 +62,7 @@ struct Plan {
   Operand row_operand, col_operand;
   Schedule schedule;
   Tuning tuning;
+  Rallies rallies;
   int shared_bytes = 0;
   /// In a layer, a warpgroup without rows passes over its tile. That puts blocks out of step, and
   /// deep tiles then no longer find each other's operands in L2.
@@ -74,9 +75,9 @@ struct Plan {
   bool takes_short_kernel = false;  ///< Likewise. See `Short`.
 
   Matrix partials;  ///< With splits only.
-  /// The workspace holds the flags, the sums of helpers or splits, the list of the groups' tiles,
-  /// and the repacked operands.
-  std::size_t sums_offset = 0, list_offset = 0;
+  /// The workspace holds the flags, the count of a rally, the sums of helpers or splits, the list
+  /// of the groups' tiles, and the repacked operands.
+  std::size_t rally_offset = 0, sums_offset = 0, list_offset = 0;
   std::size_t workspace_bytes = 0;
 
   double estimated_seconds = 0;  ///< Set by `rank_plans`.

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/gemm/hopper/params.hpp"
 #include "backends/cuda/gemm/hopper/ptx.cuh"
+#include "backends/cuda/gemm/hopper/rally.cuh"
 #include "backends/cuda/gemm/hopper/ring.cuh"
 #include "backends/cuda/gemm/hopper/slice.cuh"
 
@@ -34,11 +35,14 @@ class Producer {
 
   /// Called by one thread.
   __device__ void run() {
+    constexpr bool rallies = can_rally(C::tile, C::is_layer);
     prefetch();
     load_job<true>();
-    while (!job_.last) {
+    for (int wave = 1; !job_.last; ++wave) {
       turn_ = schedule_.next_turn(seat_.worker, turn_);
       if constexpr (C::alternates) step_ = -step_;
+      if (rallies && of_rows_ && seat_.rank() == 0)
+        attend_rally(params_.rallies, params_.rally_arrivals, schedule_.workers, wave);
       job_ = plan_job();
       load_job<false>();
     }

@@ -45,6 +45,14 @@ struct Tuning {
   bool streamed_output = false;  ///< Too big for L2, where it would only push out the operands.
 };
 
+/// In a long launch the workers drift apart, until they no longer find each other's operands in L2.
+/// Reading them again takes power, and so lowers the clock. So they wait for each other now and
+/// then.
+struct Rallies {
+  int count = 0;
+  int wave_bits = 0;  ///< One comes before each wave whose number ends in so many zero bits.
+};
+
 enum class Role : std::uint8_t {
   whole,   ///< Multiplies the tile and stores it.
   helper,  ///< Multiplies a piece of a tile's depth and hands the sums to its owner.

@@ -169,6 +169,13 @@ struct Tile {
 
 constexpr bool is_narrow(Tile tile) { return tile.cols <= 32; }
 
+/// See `Rallies`. Long launches take large tiles. The wide types load too little to gain, and a
+/// layer's producers have few registers.
+constexpr bool can_rally(Tile tile, bool is_layer) {
+  if (tile.is_wide()) return false;
+  return is_layer ? tile == Tile{128, 256} : tile.rows * tile.cols >= 128 * 128;
+}
+
 /// With no second warpgroup to fill its waits, a promoted tile keeps two k-blocks in flight, if it
 /// has the registers.
 constexpr bool overlaps_promotion(Math math, Tile tile) {

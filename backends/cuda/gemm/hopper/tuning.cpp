@@ -1,6 +1,7 @@
 #include "backends/cuda/gemm/hopper/tuning.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -99,6 +100,18 @@ int lag_of(const Plan& plan, const GemmProblem& problem) {
   return has_next_tile(schedule) && is_busy && problem.activation == Activation::none ? 0 : 3;
 }
 
+Rallies plan_rallies(const Plan& plan, const Hardware& hardware) {
+  constexpr int blocks_between = 512;
+  constexpr int least_rallies = 6;
+  const Schedule& schedule = plan.schedule;
+  if (!can_rally(plan.variant.tile, plan.is_layer) || plan.operand_bytes() < hardware.l2_bytes)
+    return {};
+  const auto waves_between = static_cast<unsigned>(ceil_div(blocks_between, schedule.split_depth));
+  const int bits = std::countr_zero(std::bit_ceil(waves_between));
+  const int count = std::max((schedule.whole_tiles / schedule.workers) - 1, 0) >> bits;
+  return count < least_rallies ? Rallies{} : Rallies{count, bits};
+}
+
 }  // namespace
 
 int stages_to_join(const Plan& plan) {
@@ -141,8 +154,9 @@ void tune(Plan& plan, const GemmProblem& problem, const Hardware& hardware) {
   // Two blocks that fit on one SM may both land there, which halves their pace.
   if ((stream_bytes > 0 || has_next_tile(schedule)) && !variant.lean)
     plan.shared_bytes = std::max(plan.shared_bytes, lean_shared_bytes + barrier_bytes);
-  // Which B comes first is known only when the kernel before has ended.
+  // Which B comes first, and how many waves follow, is known only on the device.
   if (problem.groups > 0) return;
+  plan.rallies = plan_rallies(plan, hardware);
   plan_prefetch(plan, problem, stream_bytes, hardware);
   // A short launch would spend much of its time waiting for its first k-blocks.
   if (stream_bytes == 0 && 4.0 * plan.operand_bytes() < hardware.l2_bytes &&

@@ -118,6 +118,15 @@ TEST(Plan, GivesABlockWithSeveralShallowTilesItsOwnSm) {
             lean_shared_bytes);
 }
 
+TEST(Plan, RalliesOnlyInLongLaunchesAndOnlyBeforeFullWaves) {
+  EXPECT_EQ(choice(4096, 4096, 4096).rallies.count, 0);
+  const Plan plan = choice(175'000, 12'288, 12'288);
+  EXPECT_GT(plan.rallies.count, 50);
+  EXPECT_LT(plan.rallies.count << plan.rallies.wave_bits,
+            plan.schedule.whole_tiles / plan.schedule.workers);
+  EXPECT_LT(plan.rally_offset, plan.sums_offset);
+}
+
 TEST(Plan, ReachesBeyondTwoToThe31Elements) {
   const Plan plan = choice(100'000, 70'000, 40'001);
   EXPECT_GT(plan.workspace_bytes, std::size_t{1} << 33U);

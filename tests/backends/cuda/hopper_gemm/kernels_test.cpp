@@ -75,6 +75,31 @@ TEST_P(HopperGemm, TheShortKernelOverSeveralWaves) {
   }
 }
 
+TEST_P(HopperGemm, RalliesChangeNothingAndLeaveTheirCountAtZero) {
+  const GemmProblem p = padded(problem(1200, 1100, 384 / size_of(GetParam().input)), 16);
+  if (is_wide(hopper::math_of(p))) GTEST_SKIP() << "these types do not rally";
+  const HostOperands host(p, FillKind::integers);
+  const Bytes expected = reference(p, host);
+  const DeviceArray a(host.a), b(host.b), d(Bytes(expected.size(), poison));
+  int tried = 0;
+  for (hopper::Plan plan : hopper::rank_plans(p, few_sms)) {
+    const int bits = tried % 2;
+    const int count = ((plan.schedule.whole_tiles / plan.schedule.workers) - 1) >> bits;
+    if (!can_rally(plan.variant.tile, plan.is_layer) || count < 1) continue;
+    plan.rallies = {count, bits};
+    plan.rally_offset = plan.workspace_bytes;
+    const DeviceArray workspace(Bytes(plan.rally_offset + 4));
+    d.write(Bytes(expected.size(), poison));
+    hopper::make_gemm(p, plan)->launch({.a = a.data(), .b = b.data(), .d = d.data()},
+                                       workspace.data(), nullptr);
+    EXPECT_TRUE(d.read() == expected) << plan.variant.name();
+    const Bytes left = workspace.read();
+    EXPECT_EQ(Bytes(left.end() - 4, left.end()), Bytes(4)) << plan.variant.name();
+    if (++tried == 12) break;
+  }
+  EXPECT_GT(tried, 1);
+}
+
 TEST_P(HopperGemm, SplitsAndSharedTails) {
   for (const Layout layout : all_layouts) {
     GemmProblem p = padded(problem(9, 136, 2100, layout), 16);

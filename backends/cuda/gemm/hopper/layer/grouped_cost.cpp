@@ -20,9 +20,8 @@ constexpr double tail_blocks = 25;     ///< What a shared last wave takes beyond
 constexpr double shown_share = 0.204;  ///< Of the shorter of computing and loading.
 constexpr double row_effort = 0.00604;
 constexpr double effort_per_col = 0.00023;
-constexpr double idle_effort =
-    0.144;                         ///< SMs that a last wave leaves idle have no loads in flight.
-constexpr double drift_lines = 7;  ///< A group's row tiles drift apart, and load B again.
+constexpr double idle_effort = 0.144;  ///< SMs without a last tile have no loads in flight.
+constexpr double drift_lines = 7;      ///< A group's row tiles drift apart, and load B again.
 constexpr double unskipped_drift_lines = 16;
 constexpr double coupling_share = 0.0163;  ///< Clusters put tiles out of step that share B in L2.
 
