@@ -49,7 +49,7 @@ __device__ Census take_census(const std::int32_t* group_rows, const GroupCut& cu
     if (index < group) own.group.before = own.total;
     row += rows;
   }
-  const auto sum = [](int value) { return __reduce_add_sync(~0U, value); };
+  const auto sum = [](int value) -> int { return __reduce_add_sync(~0U, value); };
   const auto sums = [&](TileCount count) { return TileCount{sum(count.all), sum(count.light)}; };
   return {{group, sum(own.group.first_row), sum(own.group.rows), sums(own.group.before)},
           sums(own.total)};
