@@ -100,6 +100,11 @@ struct Sharing {
   /// Sending a piece's sums takes about as long as multiplying this many k-blocks.
   double handover_blocks = 3.5;
   double adding_blocks = 3;  ///< Likewise for the owner, which adds one piece after another.
+
+  /// The k-blocks by which an owner ends sooner.
+  [[nodiscard]] constexpr double saved_blocks(TailCut cut) const {
+    return cut.pieces * (cut.depth - adding_blocks);
+  }
 };
 
 /// The best number of pieces, so deep that a helper has sent its last just as the owners come to

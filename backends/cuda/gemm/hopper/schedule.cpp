@@ -65,15 +65,13 @@ Sharing sharing_of(Tile tile) {
 
 TailCut best_tail(int shared, int helpers, int k_blocks, const Sharing& sharing) {
   TailCut best;
-  double most_saved = 0;
   for (int count = 1; count <= sharing.most_pieces; ++count) {
     const auto turns = static_cast<double>(ceil_div(std::int64_t{shared} * count, helpers));
     const int each =
         static_cast<int>((k_blocks - (turns * sharing.handover_blocks)) / (turns + count));
-    const double saved = count * (each - sharing.adding_blocks);
-    if (each < 1 || (count > 1 && saved <= most_saved)) continue;
-    best = {count, each};
-    most_saved = saved;
+    const TailCut cut{count, each};
+    if (each >= 1 && (count == 1 || sharing.saved_blocks(cut) > sharing.saved_blocks(best)))
+      best = cut;
   }
   return best;
 }

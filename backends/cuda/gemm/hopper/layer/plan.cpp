@@ -88,8 +88,7 @@ GroupCut cut_groups(const GemmProblem& problem, const Plan& plan) {
   for (int shared = 1; plan.variant.shared_tail && shared < schedule.workers; ++shared) {
     const TailCut tail =
         best_tail(shared, schedule.workers - shared, schedule.k_blocks, group_sharing);
-    if (tail.pieces * (tail.depth - group_sharing.adding_blocks) >= least_saved_blocks)
-      cut.tails.at(shared) = tail;
+    if (group_sharing.saved_blocks(tail) >= least_saved_blocks) cut.tails.at(shared) = tail;
   }
   return cut;
 }
