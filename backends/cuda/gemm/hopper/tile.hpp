@@ -179,7 +179,7 @@ constexpr bool can_rally(Tile tile, bool is_layer) {
 /// With no second warpgroup to fill its waits, a promoted tile keeps two k-blocks in flight, if it
 /// has the registers.
 constexpr bool overlaps_promotion(Math math, Tile tile) {
-  return is_promoted(math) && tile.form == Form::plain && tile.rows == 64 && tile.cols <= 80;
+  return is_promoted(math) && tile.form == Form::plain && tile.rows == 64 && tile.cols <= 64;
 }
 
 /// Whether the kernel can transpose 16-bit output as it stages it. A layer's tile of 256 columns
