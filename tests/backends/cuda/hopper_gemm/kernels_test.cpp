@@ -97,7 +97,7 @@ TEST_P(HopperGemm, RalliesChangeNothingAndLeaveTheirCountAtZero) {
     EXPECT_EQ(Bytes(left.end() - 4, left.end()), Bytes(4)) << plan.variant.name();
     if (++tried == 12) break;
   }
-  EXPECT_GT(tried, 1);
+  EXPECT_GE(tried, 4);
 }
 
 TEST_P(HopperGemm, SplitsAndSharedTails) {
